@@ -1,0 +1,44 @@
+package core
+
+import "context"
+
+// Workspaces gives each issue a folder to work in. It is safe for concurrent
+// use, and keeps what it must remember on disk.
+type Workspaces interface {
+	// Isolated reports at once whether each issue gets a folder of its own.
+	// If not, agents that can write take turns.
+	Isolated(w *Workspace) bool
+
+	// Open returns the issue's folder, making it or bringing it back, at the
+	// same path, if need be. An error is fit to show in the thread.
+	Open(ctx context.Context, w *Workspace, issue IssueRef) (Checkout, error)
+
+	// Checkpoint commits all that the folder holds, under the agent's name.
+	// Without isolation it does nothing.
+	Checkpoint(ctx context.Context, w *Workspace, issue IssueRef, agent string) (Changes, error)
+
+	// Diff returns the issue's work as a patch against its base, cut at MaxAnswerBytes.
+	Diff(ctx context.Context, w *Workspace, issue IssueRef) (string, error)
+
+	// Release removes the issue's folder, if it has one, and loses no work.
+	Release(ctx context.Context, w *Workspace, issue IssueRef) error
+}
+
+// IssueRef names an issue within its workspace.
+type IssueRef struct {
+	Number int
+	Title  string
+}
+
+// Checkout is where an issue's agents work.
+type Checkout struct {
+	Dir   string
+	Notes []string // Markdown for the thread, given once: a failed set-up, changes left out
+}
+
+// Changes is what one run did to the issue's branch. Files is 0 if nothing.
+type Changes struct {
+	Branch         string
+	Files          int
+	Added, Removed int
+}
