@@ -1,0 +1,196 @@
+package agentcli
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"baton/core"
+)
+
+// idleLimit is how long a process waits for work.
+const idleLimit = 10 * time.Minute
+
+// agentFiles are what CLIs read from a repository when they start.
+var agentFiles = []string{
+	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md",
+	".claude/CLAUDE.md", ".claude/rules/*", ".claude/rules/*/*", ".claude/settings*.json", ".mcp.json",
+	".codex/config.toml", ".gemini/settings.json", "opencode.json*",
+}
+
+// pool holds processes that wait: spares, and those kept for a follow-up.
+type pool struct {
+	size      int
+	idleLimit time.Duration
+
+	mu      sync.Mutex
+	idle    []*waiting // the least recently used first
+	leaving map[*waiting]chan struct{}
+	busy    sync.WaitGroup
+}
+
+type waiting struct {
+	*instance
+	purpose
+	dir    os.FileInfo
+	files  string // of a spare: the state of agentFiles at its start
+	expiry *time.Timer
+}
+
+// purpose is what a process can serve. A spare has only a launch.
+type purpose struct {
+	launch       string
+	issue        core.IssueID
+	conversation string
+}
+
+func purposeOf(l core.Launch, issue core.IssueID, conversation string) purpose {
+	a := l.Agent
+	p := purpose{launch: fmt.Sprintf("%q %q %t %q %q %q %q %q %q",
+		l.Dir, l.FilesDir, l.TrustRepoConfig, a.Runtime, a.Access, a.Model, a.Command, a.Args, a.PassEnv)}
+	if conversation != "" {
+		p.issue, p.conversation = issue, conversation
+	}
+	return p
+}
+
+func stateOfAgentFiles(dir string) string {
+	var state strings.Builder
+	for _, pattern := range agentFiles {
+		names, _ := fs.Glob(os.DirFS(dir), pattern)
+		for _, name := range names {
+			if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				fmt.Fprintln(&state, name, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return state.String()
+}
+
+// usable reports whether the process lives, in the folder that now has that name.
+func (w *waiting) usable() bool {
+	path := w.instance.launch.Dir
+	dir, _ := os.Stat(path)
+	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == stateOfAgentFiles(path))
+}
+
+// prepare starts a spare unless there is one.
+func (p *pool) prepare(in *instance) {
+	w := &waiting{instance: in, purpose: purposeOf(in.launch.Launch, 0, ""), files: stateOfAgentFiles(in.launch.Dir)}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if old := p.remove(func(o *waiting) bool { return o.purpose == w.purpose }); old != nil {
+		if old.usable() {
+			p.add(old)
+			return
+		}
+		p.dismiss(old)
+	}
+	if p.size == 0 {
+		return
+	}
+	p.add(w)
+	p.busy.Go(func() {
+		if in.start(); in.err != nil {
+			p.drop(w)
+		}
+	})
+}
+
+// keep holds a process for the follow-up in its conversation.
+func (p *pool) keep(in *instance, issue core.IssueID, conversation string) {
+	in.process().Rest()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.add(&waiting{instance: in, purpose: purposeOf(in.launch.Launch, issue, conversation)})
+}
+
+// take returns a process for the turn, or nil. In that case no other still
+// holds the turn's conversation, as two that write to one would lose a part.
+func (p *pool) take(t core.Turn) *instance {
+	want := purposeOf(t.Launch, t.Issue, t.Conversation)
+	holds := func(w *waiting) bool { return t.Conversation != "" && w.conversation == t.Conversation }
+	p.mu.Lock()
+	w := p.remove(func(w *waiting) bool { return w.purpose == want || holds(w) })
+	if w != nil && w.purpose == want && w.usable() {
+		p.mu.Unlock()
+		if process := w.process(); process != nil {
+			process.Wake()
+		}
+		return w.instance
+	}
+	if w != nil {
+		p.dismiss(w)
+	}
+	var holders []chan struct{}
+	for w, gone := range p.leaving {
+		if holds(w) {
+			holders = append(holders, gone)
+		}
+	}
+	p.mu.Unlock()
+	for _, gone := range holders {
+		<-gone
+	}
+	return nil
+}
+
+func (p *pool) drop(w *waiting) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.remove(func(o *waiting) bool { return o == w }) != nil {
+		p.dismiss(w)
+	}
+}
+
+// close ends all that wait, now and from now on.
+func (p *pool) close() {
+	p.mu.Lock()
+	p.size = 0
+	p.trim()
+	p.mu.Unlock()
+	p.busy.Wait()
+}
+
+// The methods below need mu.
+
+func (p *pool) add(w *waiting) {
+	w.dir, _ = os.Stat(w.instance.launch.Dir)
+	w.expiry = time.AfterFunc(p.idleLimit, func() { p.drop(w) })
+	p.idle = append(p.idle, w)
+	p.trim()
+}
+
+func (p *pool) trim() {
+	for len(p.idle) > p.size {
+		p.dismiss(p.remove(func(*waiting) bool { return true }))
+	}
+}
+
+func (p *pool) remove(match func(*waiting) bool) *waiting {
+	i := slices.IndexFunc(p.idle, match)
+	if i < 0 {
+		return nil
+	}
+	w := p.idle[i]
+	p.idle = slices.Delete(p.idle, i, i+1)
+	w.expiry.Stop()
+	return w
+}
+
+func (p *pool) dismiss(w *waiting) {
+	gone := make(chan struct{})
+	p.leaving[w] = gone
+	p.busy.Go(func() {
+		w.end()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.leaving, w)
+		close(gone)
+	})
+}
