@@ -22,6 +22,9 @@ type Workspaces interface {
 
 	// Release removes the issue's folder, if it has one, and loses no work.
 	Release(ctx context.Context, w *Workspace, issue IssueRef) error
+
+	// Held lists the numbers of the issues that have a folder now.
+	Held(w *Workspace) []int
 }
 
 // IssueRef names an issue within its workspace.

@@ -4,7 +4,6 @@ package core
 type (
 	IssueID    int64
 	CommentID  int64
-	RequestID  int64
 	RunID      int64
 	PostID     int64
 	ApprovalID int64

@@ -1,0 +1,69 @@
+package core
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// DataDir is baton's data folder. Its methods say where things are kept in it.
+type DataDir string
+
+func (d DataDir) Database() string  { return d.path("baton.db") }
+func (d DataDir) Worktrees() string { return d.path("worktrees") }
+func (d DataDir) Logs() string      { return d.path("logs") }
+
+// Log is a run's full log.
+func (d DataDir) Log(run RunID) string { return filepath.Join(d.Logs(), fmt.Sprintf("%d.log", run)) }
+
+// Files is the folder that a workspace's agents share with its threads; "" gives the folder of all.
+func (d DataDir) Files(workspace string) string { return d.path("files", workspace) }
+
+// IssueFiles holds an issue's attachments, its transcript, and what its agents leave for the thread.
+func (d DataDir) IssueFiles(workspace string, number int) string {
+	return filepath.Join(d.Files(workspace), strconv.Itoa(number))
+}
+
+// Uploads holds a run's files on their way to the thread, out of the agents' reach; 0 gives the folder of all.
+func (d DataDir) Uploads(run RunID) string {
+	if run == 0 {
+		return d.path("uploads")
+	}
+	return d.path("uploads", fmt.Sprint(run))
+}
+
+func (d DataDir) path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// CreateShared creates a file at a path within a workspace's Files. Agents can
+// write there, so it follows no link that leads out.
+func (d DataDir) CreateShared(workspace, path string) (*os.File, error) {
+	root, name, err := d.OpenShared(workspace, path)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return nil, err
+	}
+	if err := root.RemoveAll(name); err != nil {
+		return nil, err
+	}
+	return root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// OpenShared opens a workspace's Files, and returns the name that path has within it.
+func (d DataDir) OpenShared(workspace, path string) (*os.Root, string, error) {
+	dir := d.Files(workspace)
+	name, err := filepath.Rel(dir, path)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, "", err
+	}
+	root, err := os.OpenRoot(dir)
+	return root, name, err
+}

@@ -1,0 +1,173 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"baton/core"
+	"baton/core/issue"
+	"baton/core/lane"
+	"baton/core/markdown"
+	"baton/store"
+)
+
+const (
+	stepEvery     = 2 * time.Second // how often the current step is stored
+	stepLength    = 80
+	checkpointFor = 5 * time.Minute
+)
+
+var (
+	errStopped  = errors.New("stopped")
+	errTimedOut = errors.New("timed out")
+)
+
+// job is one attempt at a run. Its rows are copies from when it was claimed.
+type job struct {
+	pool      *Pool
+	run       store.Run
+	issue     store.Issue
+	workspace *core.Workspace
+	agent     *core.Agent
+	zone      *time.Location
+	log       *slog.Logger
+
+	began atomic.Bool
+}
+
+func (j *job) do(ctx context.Context, steered *store.Watcher) {
+	outcome := j.attempt(ctx, steered)
+	state := j.run.State
+	saved := lane.Persist(ctx, j.log, "recording a run's outcome", func() error {
+		return j.pool.Desk.On(j.issue.ID, func(i *issue.Issue) error {
+			r := i.Unfinished(j.run.ID)
+			if r == nil || r.State != core.Running || r.Starts != j.run.Starts {
+				return nil // an earlier try was committed after all
+			}
+			err := i.Conclude(r, outcome)
+			state = r.State
+			return err
+		})
+	})
+	if saved {
+		log := j.log
+		if outcome.Failure != nil {
+			log = log.With("failure", outcome.Failure.Kind)
+		}
+		log.Info("run ended", "state", state, "took", time.Since(j.run.StartedAt.Time()).Round(time.Millisecond))
+	}
+}
+
+func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome {
+	runCtx, cancel := context.WithCancelCause(ctx)
+	steps := make(chan string, 1)
+	var attending sync.WaitGroup
+	attending.Go(func() { j.attend(runCtx, cancel, steered, steps) })
+	defer attending.Wait()
+	defer cancel(nil)
+
+	var o issue.Outcome
+	unlock := j.pool.folders.lock(j.issue.ID)
+	checkout, err := j.pool.Workspaces.Open(runCtx, j.workspace, j.issue.Ref())
+	unlock()
+	if err == nil {
+		j.tell(checkout.Notes...)
+		o.Result, err = j.converse(runCtx, checkout.Dir, steps)
+		o.Began = j.began.Load()
+	}
+
+	failure, failed := errors.AsType[*core.Failure](err)
+	switch {
+	case err == nil:
+	case errors.Is(context.Cause(runCtx), errTimedOut):
+		o.Failure = &core.Failure{
+			Kind: core.TimedOut, Cause: fmt.Sprintf("It reached its time limit of %s.", issue.Span(j.agent.Timeout)),
+			Cure: "Retry to let it go on, give it a smaller task, or raise its `timeout` in the config.",
+		}
+	case runCtx.Err() != nil:
+		o.Interrupted = true
+	case failed:
+		o.Failure = failure
+	default:
+		o.Failure = &core.Failure{Kind: core.Broken, Cause: "baton could not prepare its work: " + markdown.Escape(err.Error())}
+	}
+	// At a shutdown the run goes back into the queue, and its folder waits for it.
+	if checkout.Dir != "" && (err == nil || ctx.Err() == nil) {
+		j.gather(ctx, &o)
+	}
+	return o
+}
+
+// gather saves what the agent did besides answering: its edits and its files.
+func (j *job) gather(ctx context.Context, o *issue.Outcome) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointFor)
+	defer cancel()
+	var err error
+	if writes(j.agent) {
+		o.Changes, err = j.pool.Workspaces.Checkpoint(ctx, j.workspace, j.issue.Ref(), j.agent.Name)
+	}
+	if err != nil {
+		j.log.Error("checkpoint failed", "error", err)
+		o.Notes = append(o.Notes, "The work is safe in the issue's folder, but could not be committed: "+markdown.Escape(err.Error()))
+	}
+	files, notes := j.collectFiles()
+	o.Files, o.Notes = files, append(o.Notes, notes...)
+}
+
+// attend ends the attempt at its timeout or a Stop, and stores its current step.
+func (j *job) attend(ctx context.Context, cancel context.CancelCauseFunc, steered *store.Watcher, steps <-chan string) {
+	timeout := time.NewTimer(j.agent.Timeout)
+	defer timeout.Stop()
+	var step string
+	var stepDue <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timeout.C:
+			cancel(errTimedOut)
+		case <-steered.C:
+			lane.Persist(ctx, j.log, "reading a run", func() error {
+				r, err := j.pool.Desk.Store.Run(j.run.ID)
+				if err == nil && r.Stopping {
+					cancel(errStopped)
+				}
+				return err
+			})
+		case step = <-steps:
+			if stepDue == nil {
+				stepDue = time.After(stepEvery)
+			}
+		case <-stepDue:
+			stepDue = nil
+			words := markdown.Line(markdown.Clean(j.pool.Desk.Secrets.Hide(step)), stepLength)
+			j.note("the current step", func(tx *store.Tx) { tx.SetStep(&j.run, words) })
+		}
+	}
+}
+
+// note stores something that the run can do without.
+func (j *job) note(what string, write func(*store.Tx)) {
+	if err := j.pool.Desk.Store.Write(func(tx *store.Tx) error { write(tx); return nil }); err != nil {
+		j.log.Error("could not store "+what, "error", err)
+	}
+}
+
+// tell posts notices at once, ahead of the result.
+func (j *job) tell(notes ...string) {
+	if len(notes) == 0 {
+		return
+	}
+	err := j.pool.Desk.On(j.issue.ID, func(i *issue.Issue) error {
+		i.Remark(notes...)
+		return nil
+	})
+	if err != nil {
+		j.log.Error("could not store a notice", "error", err)
+	}
+}

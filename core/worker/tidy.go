@@ -1,0 +1,115 @@
+package worker
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"baton/core"
+	"baton/core/lane"
+	"baton/store"
+)
+
+const (
+	tidyEvery      = 6 * time.Hour
+	firstTidyAfter = time.Minute // start-up has better things to do
+	idleAfter      = 14 * 24 * time.Hour
+	refusalsKept   = 60 * 24 * time.Hour
+)
+
+// tidy frees the folders of finished and idle issues, and deletes old logs and files.
+func (p *Pool) tidy(ctx context.Context) {
+	done := p.Desk.Store.Watch(store.IssueDone)
+	defer done.Close()
+	for next := time.Now().Add(firstTidyAfter); lane.SleepUntil(ctx, next, done.C); {
+		for _, id := range done.Take() {
+			p.release(ctx, core.IssueID(id))
+		}
+		if time.Now().Before(next) {
+			continue
+		}
+		if err := p.Sweep(ctx, time.Now()); err != nil {
+			p.Log.Error("could not tidy up", "error", err)
+		}
+		next = time.Now().Add(tidyEvery)
+	}
+}
+
+// Sweep frees and deletes all that has had its time.
+func (p *Pool) Sweep(ctx context.Context, now time.Time) error {
+	for _, w := range p.Desk.Team().Workspaces {
+		for _, number := range p.Workspaces.Held(w) {
+			i, err := p.Desk.Store.IssueNumbered(w.Name, number)
+			if err != nil {
+				return err
+			}
+			if i != nil && (i.Status == core.Done || now.Sub(i.ActiveAt.Time()) > idleAfter) {
+				p.release(ctx, i.ID)
+			}
+		}
+	}
+	for _, dir := range []string{p.Data.Logs(), p.Data.Files(""), p.Data.Uploads(0)} {
+		expire(dir, now.Add(-p.KeepFiles))
+	}
+	return p.Desk.Store.Write(func(tx *store.Tx) error {
+		tx.ForgetRefusals(store.At(now.Add(-refusalsKept)))
+		return nil
+	})
+}
+
+// release frees an issue's folder, unless a run has been started on it meanwhile.
+func (p *Pool) release(ctx context.Context, id core.IssueID) {
+	defer p.folders.lock(id)()
+	i, err := p.Desk.Store.Issue(id)
+	var runs []*store.Run
+	if err == nil {
+		runs, err = p.Desk.Store.UnfinishedRuns(id)
+	}
+	if err == nil && !slices.ContainsFunc(runs, func(r *store.Run) bool { return r.State != core.Held }) {
+		if w := p.Desk.Team().Workspace(i.Workspace); w != nil {
+			err = p.Workspaces.Release(ctx, w, i.Ref())
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		p.Log.Warn("an issue's folder is kept", "issue_id", id, "cause", err)
+	}
+}
+
+// expire deletes the files below dir that are older than before, and the old
+// folders that this empties. What cannot be deleted now is met again next time.
+func expire(dir string, before time.Time) {
+	var old []string
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == dir {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
+			old = append(old, path)
+		}
+		return nil
+	})
+	for _, path := range slices.Backward(old) {
+		os.Remove(path)
+	}
+}
+
+// folderLocks keeps an issue's folder from being opened and released at once.
+type folderLocks struct{ held sync.Map }
+
+func (f *folderLocks) lock(id core.IssueID) (unlock func()) {
+	mine := make(chan struct{})
+	for {
+		theirs, taken := f.held.LoadOrStore(id, mine)
+		if !taken {
+			return func() {
+				f.held.Delete(id)
+				close(mine)
+			}
+		}
+		<-theirs.(chan struct{})
+	}
+}

@@ -1,0 +1,96 @@
+package store
+
+import "baton/core"
+
+// Issue is one thread.
+type Issue struct {
+	ID        core.IssueID
+	Workspace string
+	Number    int
+	Title     string
+	Status    core.IssueStatus
+	Place
+	ScheduleID core.ScheduleID // the schedule that opened it, or 0
+	Quiet      bool            // its posts are withheld until there is something to report
+	LastAgent  string
+	Failed     bool  // a run has failed since the last request
+	Seq        int64 // counts the changes to its comments
+	CostUSD    float64
+
+	NeedsHistory bool // the thread's earlier messages are still to be fetched
+	NeedsFiles   bool // so are attachments
+	NeedsDrafts  bool // a draft post is still to be written
+	Errands      bool // some of that is under way, and runs wait for it
+
+	OpenedAt Time
+	ActiveAt Time
+}
+
+// Place is a core.Thread as columns. Thread is empty until baton has opened it.
+type Place struct {
+	Platform core.Platform
+	Channel  core.ChannelID
+	Thread   core.ThreadID
+	Direct   bool
+}
+
+// PlaceOf converts t.
+func PlaceOf(t core.Thread) Place {
+	return Place{t.Channel.Platform, t.Channel.ID, t.ID, t.Direct}
+}
+
+// Where converts p back.
+func (p Place) Where() core.Thread {
+	return core.Thread{Channel: core.Channel{Platform: p.Platform, ID: p.Channel}, ID: p.Thread, Direct: p.Direct}
+}
+
+// Ref names the issue within its workspace.
+func (i *Issue) Ref() core.IssueRef { return core.IssueRef{Number: i.Number, Title: i.Title} }
+
+func (q Queries) Issue(id core.IssueID) (*Issue, error) {
+	return one[Issue](q.db.Where("id = ?", id))
+}
+
+func (q Queries) IssueNumbered(workspace string, number int) (*Issue, error) {
+	return one[Issue](q.db.Where("workspace = ? AND number = ?", workspace, number))
+}
+
+// IssueIn returns the thread's newest issue.
+func (q Queries) IssueIn(t core.Thread) (*Issue, error) {
+	return one[Issue](q.db.Where("thread = ? AND channel = ? AND platform = ?", t.ID, t.Channel.ID, t.Channel.Platform).Order("id DESC"))
+}
+
+func (q Queries) IssuesWithErrands() ([]int64, error) {
+	return value[[]int64](q.db.Raw("SELECT id FROM issues WHERE errands"))
+}
+
+// ActivePlaces returns where a workspace's issues on a platform were worked on since a time.
+func (q Queries) ActivePlaces(workspace string, p core.Platform, since Time) ([]Place, error) {
+	return value[[]Place](q.db.Raw(`SELECT platform, channel, thread, direct FROM issues
+		WHERE workspace = ? AND status IN ('working', 'waiting', 'open', 'done') AND active_at >= ?
+		AND platform = ? AND thread <> ''`, workspace, since, p))
+}
+
+// AddIssue stores i under its workspace's next number.
+func (tx *Tx) AddIssue(i *Issue) error {
+	last, err := value[int](tx.db.Raw("SELECT COALESCE(MAX(number), 0) FROM issues WHERE workspace = ?", i.Workspace))
+	if err != nil {
+		return err
+	}
+	i.Number = last + 1
+	tx.insert(i)
+	return tx.err
+}
+
+// SaveIssue writes all that can change about i, but its thread.
+func (tx *Tx) SaveIssue(i *Issue) {
+	tx.update(i, "title", "status", "quiet", "last_agent", "failed", "seq", "cost_usd",
+		"needs_history", "needs_files", "needs_drafts", "errands", "active_at")
+	tx.Notify(IssueChanged, int64(i.ID))
+}
+
+// SetThread records the thread that baton opened for an issue.
+func (tx *Tx) SetThread(id core.IssueID, thread core.ThreadID) {
+	tx.exec("UPDATE issues SET thread = ? WHERE id = ?", thread, id)
+	tx.Notify(IssueChanged, int64(id))
+}
