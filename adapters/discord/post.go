@@ -1,0 +1,145 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"unicode/utf16"
+
+	"github.com/bwmarrin/discordgo"
+
+	"baton/core"
+	"baton/core/markdown"
+)
+
+// threadStart is the body that makes a thread, or with a Message a forum post.
+type threadStart struct {
+	Name           string    `json:"name"`
+	ArchiveMinutes int       `json:"auto_archive_duration"`
+	Message        *outgoing `json:"message,omitempty"`
+}
+
+func newThreadStart(p core.Post) threadStart {
+	// Discord allows 100 characters, and may count an emoji as two.
+	name := cmp.Or(p.Title, p.Text)
+	for limit := 100; ; limit-- {
+		if name = markdown.Line(name, limit); utf16Len(name) <= 100 {
+			return threadStart{Name: cmp.Or(name, "baton"), ArchiveMinutes: 24 * 60}
+		}
+	}
+}
+
+// Post makes the thread first, if it does not exist yet.
+func (c *Chat) Post(ctx context.Context, p core.Post) (core.Receipt, error) {
+	parent, err := c.parentOf(ctx, c.api, p.Thread)
+	if err != nil {
+		return core.Receipt{}, beforeSending(err)
+	}
+	if p.Thread.ID != "" && !parent.isDirect() && !parent.isForum() {
+		if err := c.ensureThread(ctx, parent, p); err != nil {
+			return core.Receipt{}, beforeSending(err)
+		}
+	}
+	if !parent.isDirect() && fitsWebhook(p.Sender) {
+		id, err := c.postAsAgent(ctx, parent, p)
+		if err == nil {
+			return receipt(p.Thread, id), nil
+		}
+		// Only a definite refusal makes a second way safe.
+		if outcomeOf(err) != core.Refused || hasCode(err, codeTooLarge, codeAutoMod, codeLinkFilter) {
+			return core.Receipt{}, err
+		}
+	}
+	id, err := c.postAsBot(ctx, parent, p)
+	if err != nil {
+		return core.Receipt{}, err
+	}
+	return receipt(p.Thread, id), nil
+}
+
+func (c *Chat) parentOf(ctx context.Context, a api, t core.Thread) (channel, error) {
+	if t.Direct {
+		return directChannel(string(t.Channel.ID)), nil
+	}
+	return c.lookUpChannel(ctx, a, string(t.Channel.ID))
+}
+
+// receipt relies on a thread having the id of the message that opens it.
+func receipt(t core.Thread, id string) core.Receipt {
+	if t.Direct {
+		t.ID = core.ThreadID(t.Channel.ID)
+	}
+	return core.Receipt{Thread: cmp.Or(t.ID, core.ThreadID(id)), Message: core.MessageID(id)}
+}
+
+// destination is the channel or thread in which a post lands.
+func destination(t core.Thread) string { return cmp.Or(string(t.ID), string(t.Channel.ID)) }
+
+func (c *Chat) ensureThread(ctx context.Context, parent channel, p core.Post) error {
+	id := string(p.Thread.ID)
+	if _, ok := c.known.channel(id); ok {
+		return nil
+	}
+	err := c.api.call(ctx, http.MethodPost, pathf("/channels/%s/messages/%s/threads", parent.ID, id), newThreadStart(p), nil)
+	if err == nil || hasCode(err, codeThreadExists) {
+		if _, ok := c.known.channel(id); !ok { // the event, which says more, may have come first
+			c.known.setChannel(threadIn(parent, id))
+		}
+		return nil
+	}
+	if outcomeOf(err) == core.Refused {
+		// A thread can exist without an opening message, or without baton's right to make one.
+		if _, lookUp := c.fetchChannel(ctx, c.api, id); !hasCode(lookUp, codeUnknownChannel) {
+			return lookUp
+		}
+	}
+	return err
+}
+
+func (c *Chat) postAsBot(ctx context.Context, parent channel, p core.Post) (string, error) {
+	out := render(p)
+	out.Content = namePrefix(p.Sender) + out.Content
+	if parent.isForum() && p.Thread.ID == "" {
+		start := newThreadStart(p)
+		start.Message = &out
+		return c.send(ctx, pathf("/channels/%s/threads", parent.ID), start, p.File)
+	}
+	out.Nonce, out.EnforceNonce = p.Key, p.Key != ""
+	return c.send(ctx, pathf("/channels/%s/messages", destination(p.Thread)), out, p.File)
+}
+
+// send returns the id of what it made.
+func (c *Chat) send(ctx context.Context, path string, payload any, file *core.File) (string, error) {
+	if file != nil {
+		payload = upload{payload, file}
+	}
+	var made struct {
+		ID string `json:"id"`
+	}
+	err := c.api.call(ctx, http.MethodPost, path, payload, &made)
+	return made.ID, err
+}
+
+// Edit reopens an archived thread, as a post would.
+func (c *Chat) Edit(ctx context.Context, id core.MessageID, p core.Post) error {
+	parent, err := c.parentOf(ctx, c.api, p.Thread)
+	if err != nil {
+		return beforeSending(err)
+	}
+	in := cmp.Or(string(p.Thread.ID), string(id))
+	if parent.isDirect() || in == string(id) && !parent.isForum() {
+		in = parent.ID // the opening message stays outside its thread
+	}
+	edit := func() error {
+		return c.api.call(ctx, http.MethodPatch, pathf("/channels/%s/messages/%s", in, string(id)), render(p), nil)
+	}
+	if err := edit(); !hasCode(err, codeArchived) {
+		return err
+	}
+	if err := c.api.call(ctx, http.MethodPatch, pathf("/channels/%s", in), discordgo.ChannelEdit{Archived: new(false)}, nil); err != nil {
+		return beforeSending(err)
+	}
+	return edit()
+}
+
+func utf16Len(s string) int { return len(utf16.Encode([]rune(s))) }
