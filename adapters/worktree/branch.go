@@ -1,0 +1,123 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"baton/core"
+)
+
+// attach gives the worktree its branch, making the record durable on the way.
+// It is safe to repeat after a crash, and while an agent has begun to work.
+func (is *issue) attach(ctx context.Context, t *tree) error {
+	if err := is.nameBranch(ctx, t); err != nil {
+		return err
+	}
+	if err := is.save(held, t); err != nil {
+		return err
+	}
+	at, err := t.git().text(ctx, "rev-parse", "HEAD", t.ref(), "--symbolic-full-name", "HEAD")
+	if err != nil || at != t.Tip+"\n"+t.Tip+"\nHEAD" {
+		return nil // an agent has moved on already, and the checkpoint will follow it
+	}
+	return t.git().run(ctx, "symbolic-ref", "HEAD", t.ref())
+}
+
+// nameBranch makes a branch at the tip, unless the worktree has one that is its alone.
+func (is *issue) nameBranch(ctx context.Context, t *tree) error {
+	is.registry.Lock()
+	defer is.registry.Unlock()
+	name := fmt.Sprintf("%d%s", is.Number, slug(is.Title))
+	listed, err := t.refs().text(ctx, "for-each-ref", "--format=%(refname:strip=2)%00%(worktreepath)",
+		"refs/heads/[b]aton", fmt.Sprintf("refs/heads/baton-%d*", is.Number), fmt.Sprintf("refs/heads/baton/%d*", is.Number))
+	if err != nil {
+		return err
+	}
+	var taken []string
+	for line := range strings.SplitSeq(listed, "\n") {
+		branch, checkedOutAt, _ := strings.Cut(line, "\x00")
+		// A commit to a branch that someone else has checked out would change their checkout.
+		if branch != "" && branch == t.Branch && (checkedOutAt == "" || strings.HasSuffix(checkedOutAt, "/"+t.ID)) {
+			return nil
+		}
+		taken = append(taken, branch)
+	}
+	if slices.Contains(taken, "baton") { // it leaves no room for branches under "baton/"
+		name = "baton-" + name
+	} else {
+		name = "baton/" + name
+	}
+	free := name
+	for n := 2; slices.Contains(taken, free); n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	if err := t.refs().run(ctx, "update-ref", "refs/heads/"+free, t.Tip, ""); err != nil {
+		return err
+	}
+	t.Branch = free
+	return nil
+}
+
+// slug turns "@Backend Fix sign-up!" into "-fix-sign-up".
+func slug(title string) string {
+	const longest = 40 // characters
+	words := slices.DeleteFunc(strings.Fields(strings.ToLower(title)), func(word string) bool { return word[0] == '@' })
+	var slug []rune
+	for word := range strings.FieldsFuncSeq(strings.Join(words, " "), func(c rune) bool { return !unicode.In(c, unicode.L, unicode.M, unicode.N) }) {
+		part := []rune("-" + word)
+		if len(slug) > 0 && len(slug)+len(part) > longest {
+			break
+		}
+		slug = append(slug, part[:min(len(part), longest)]...)
+	}
+	return string(slug)
+}
+
+// Diff returns what the issue's branch holds beyond its base. It is "" for an
+// issue with no branch.
+func (f *Folders) Diff(ctx context.Context, w *core.Workspace, ref core.IssueRef) (string, error) {
+	is, err := f.enter(ctx, w, ref)
+	if err != nil {
+		return "", err
+	}
+	defer is.leave()
+	t, err := is.load(w, held)
+	if err == nil && t == nil {
+		t, err = is.load(w, released)
+	}
+	if err != nil || t == nil || t.Branch == "" {
+		return "", err
+	}
+	if tip, err := t.refs().commit(ctx, t.ref()); err != nil {
+		return "", err
+	} else if tip == "" {
+		return "", fmt.Errorf("the branch `%s` has been deleted, so there is no diff to show", t.Branch)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	patch := &capped{full: stop}
+	err = t.refs().stream(ctx, patch, "diff-tree", "-r", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", t.Base, t.ref(), "--")
+	if patch.text.Len() == core.MaxAnswerBytes {
+		err = nil
+	}
+	// The mark for bad bytes is one byte long, so the limit holds.
+	return strings.ToValidUTF8(patch.text.String(), "?"), err
+}
+
+// capped keeps the first MaxAnswerBytes.
+type capped struct {
+	text strings.Builder
+	full func()
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	room := core.MaxAnswerBytes - c.text.Len()
+	if len(p) > room {
+		c.full()
+	}
+	c.text.Write(p[:min(len(p), room)])
+	return len(p), nil
+}

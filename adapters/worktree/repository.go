@@ -1,0 +1,99 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"baton/core"
+)
+
+// repository is the person's checkout. baton only reads it.
+type repository struct {
+	git       git
+	Top       string
+	GitDir    string // holds its HEAD
+	Common    string // holds the refs and objects
+	Subfolder string // the workspace's dir, from Top
+}
+
+func discover(ctx context.Context, w *core.Workspace) (*repository, error) {
+	g := git{dir: w.Dir}.reading()
+	out, err := g.text(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 4 {
+		return nil, &problem{"git is older than 2.31, or the repository's path has a line break", "upgrade git, or move the repository"}
+	}
+	return &repository{git: g, Top: lines[0], GitDir: lines[1], Common: lines[2], Subfolder: strings.TrimSuffix(lines[3], "/")}, nil
+}
+
+// base returns the commit that a new issue starts from.
+func (r *repository) base(ctx context.Context, w *core.Workspace) (string, error) {
+	id, err := r.git.commit(ctx, cmp.Or(w.Base, "HEAD"))
+	if err != nil || id != "" {
+		return id, err
+	}
+	if w.Base != "" {
+		return "", &problem{"the repository has no branch, tag or commit `" + w.Base + "`", "fetch it, or correct `base` in the config"}
+	}
+	// There is no commit yet. The fixed date gives all issues the same empty one, so their branches merge.
+	nothing, err := r.git.text(ctx, "mktree")
+	if err != nil {
+		return "", err
+	}
+	const date = "2000-01-01T00:00:00Z"
+	return r.git.as("baton").with("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).text(ctx, "commit-tree", "-m", "Start", nothing)
+}
+
+// baseStamp sums up every file that git could read to resolve the base, so the
+// same stamp means the same commit. It is "" where only git can tell.
+func (r *repository) baseStamp(w *core.Workspace) string {
+	name := cmp.Or(w.Base, "HEAD")
+	if strings.ContainsAny(name, "~^:@") || exists(filepath.Join(r.Common, "reftable")) {
+		return ""
+	}
+	var stamp strings.Builder
+	refs := []string{name, "refs/" + name, "refs/tags/" + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
+	const deepest = 20 // symbolic refs can form a ring
+	for i := 0; i < min(len(refs), deepest); i++ {
+		for _, dir := range []string{r.GitDir, r.Common} {
+			content, _ := os.ReadFile(filepath.Join(dir, refs[i])) // most do not exist, which is part of the stamp
+			fmt.Fprintf(&stamp, "%q", content)
+			if target, ok := strings.CutPrefix(string(content), "ref: "); ok {
+				refs = append(refs, strings.TrimSpace(target))
+			}
+		}
+	}
+	if info, err := os.Stat(filepath.Join(r.Common, "packed-refs")); err == nil {
+		stamp.WriteString(fileStamp(info))
+	}
+	return stamp.String()
+}
+
+// leftOut tells the thread if the person has changes that the worktree lacks.
+func (f *Folders) leftOut(ctx context.Context, w *core.Workspace, t *tree) []string {
+	g, err := git{dir: w.Dir}.reading().guarded(ctx, w.TrustRepoConfig)
+	if err != nil {
+		return nil // it is only a courtesy
+	}
+	paths := []string{"--", "."}
+	if data, err := filepath.Rel(w.Dir, filepath.Dir(f.root)); err == nil && filepath.IsLocal(data) && data != "." {
+		paths = append(paths, ":(exclude,literal)"+data) // baton's own data is no change of theirs
+	}
+	st, err := g.status(ctx, paths...)
+	if err != nil {
+		return nil
+	}
+	for _, path := range append(st.changed, st.gone...) {
+		if !t.copied(path) {
+			return []string{"The workspace's checkout has uncommitted changes. This issue starts from a commit, so they are not included."}
+		}
+	}
+	return nil
+}
