@@ -118,7 +118,7 @@ func (s *scanner) scanLeaf(l *line, depth int, underline bool) {
 		s.leave(depth)
 	case indented && s.paragraph == nil, depth > maxDepth:
 		s.leave(depth)
-		s.Code = extend(s.Code, l.at(), l.end)
+		s.addBlock(l.at(), l.end)
 	case indented:
 		s.scanProse(l, l.at())
 	case marker != "":
@@ -187,6 +187,11 @@ func (s *scanner) endParagraph() {
 	}
 }
 
+func (s *scanner) addBlock(start, end int) {
+	block := core.Span{Start: start, End: end}
+	s.Code, s.blocks = append(s.Code, block), append(s.blocks, block)
+}
+
 func (s *scanner) startFence(l *line, opener core.Span) {
 	s.fence = &fence{opener: opener, body: core.Span{Start: l.next}, line: l.start}
 }
@@ -218,7 +223,7 @@ func (s *scanner) endFence(bodyEnd int, closer core.Span) {
 		return
 	}
 	s.fence.body.End, s.fence.closer = bodyEnd, closer
-	s.Code = append(s.Code, core.Span{Start: s.fence.opener.Start, End: closer.End})
+	s.addBlock(s.fence.opener.Start, closer.End)
 	s.fences = append(s.fences, *s.fence)
 	s.fence = nil
 }

@@ -16,13 +16,16 @@ var (
 )
 
 // Escape makes s read as plain text inside Markdown. It adds a backslash only
-// where a character could be taken for markup, and drops indentation.
+// where a character could be taken for markup, and drops indentation that would make code.
 func Escape(s string) string {
 	var out strings.Builder
 	tildes, links := strings.Count(s, "~") > 1, strings.Contains(s, "](") || strings.Contains(s, "]:")
 	for start := 0; start < len(s); {
 		end, next := lineAt(s, start)
 		line := strings.TrimLeft(s[start:end], " \t")
+		if indent := s[start : end-len(line)]; len(indent) < codeIndent && !strings.Contains(indent, "\t") {
+			out.WriteString(indent)
+		}
 		block := blockMarker(line)
 		before := ' '
 		for at, r := range line {
@@ -63,7 +66,7 @@ func isMarkup(before, r, after rune) bool {
 	case '_':
 		return !isWordy(before) || !isWordy(after)
 	case '<':
-		return after != ' ' && after != '=' && !unicode.IsDigit(after)
+		return after != ' '
 	case '|':
 		return before == '|' || after == '|' // a spoiler on Discord
 	}

@@ -15,7 +15,9 @@ type Layout struct {
 	Code   []core.Span // spans and blocks, with their backticks
 	Quotes []core.Span
 
-	fences []fence // in Markdown only
+	// In Markdown only:
+	blocks Spans // the fenced and the indented code
+	fences []fence
 }
 
 // Scan finds the code and the quotations of text by the rules of its dialect.

@@ -5,6 +5,9 @@ import "strings"
 // codeIndent is the indentation, in columns, from which a line is code.
 const codeIndent = 4
 
+// maxMargin bounds the indentation and quotation marks that are repeated on added lines.
+const maxMargin = 32
+
 // line is one line of Markdown, read from the left, marker by marker.
 type line struct {
 	start, end, next int    // in the text: next is past the line break

@@ -42,13 +42,9 @@ func unfoldLongSpans(text string, limit int) string {
 	var out strings.Builder
 	done := 0
 	for _, code := range layout.Code {
-		if len(layout.fences) > 0 && layout.fences[0].opener.Start == code.Start {
-			layout.fences = layout.fences[1:]
-			continue
-		}
 		span := text[code.Start:code.End]
 		n := runOf(span, '`')
-		if n >= len(ticks) && len(span) > max(limit/2, 2*n) && strings.HasSuffix(span, span[:n]) {
+		if n >= len(ticks) && len(span) > max(limit/2, 2*n) && !layout.blocks.Cover(code.Start) {
 			out.WriteString(text[done:code.Start+n] + "\n" + span[n:len(span)-n] + "\n")
 			done = code.End - n
 		}
@@ -68,7 +64,7 @@ func shortestMarker(marker, inside string) string {
 
 // margin returns what must stand before a marker to keep it in the fence's list or quotation.
 func (f fence) margin(text string) string {
-	margin := []byte(strings.TrimPrefix(text[f.line:min(f.opener.Start, f.line+2*maxDepth)], "\uFEFF"))
+	margin := []byte(strings.TrimPrefix(text[f.line:min(f.opener.Start, f.line+maxMargin)], "\uFEFF"))
 	if f.midLine {
 		return string(margin[:len(margin)-len(strings.TrimLeft(string(margin), " \t>"))])
 	}

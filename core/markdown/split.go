@@ -21,11 +21,22 @@ const (
 	betweenBlocks
 )
 
-// block is a fenced block, with the lines that end it before a cut and resume it after.
+// block is a fenced block, with what it takes to end it before a cut and resume it after.
 type block struct {
 	core.Span
-	body          core.Span
-	closer, again string
+	body                 core.Span
+	margin, marker, lang string
+}
+
+func (b *block) closer() string { return b.margin + b.marker }
+
+// resume returns what goes before the rest of the block.
+func (b *block) resume(atLineStart bool) string {
+	opener := b.margin + b.marker + b.lang + "\n"
+	if atLineStart || isBlank(b.margin) {
+		return opener
+	}
+	return opener + b.margin // the rest of the line stays in its quotation
 }
 
 // splitter holds a text, and those of its blocks and code spans that lie ahead.
@@ -53,14 +64,17 @@ func Split(text string, limit int) []string {
 	for start := 0; start < len(text); {
 		var again string
 		if b := s.blockAround(start); b != nil {
-			again = b.again
+			again = b.resume(text[start-1] == '\n')
 		}
 		s.code.Cover(start)
 		end := s.cut(start, limit-len(again))
+		if b := s.peek(end); b != nil && b.Start > start && b.End-b.Start <= limit {
+			end = b.Start // the block fits the next part whole
+		}
 		part := text[start:end]
 		if !isBlank(part) {
 			if b := s.blockAround(end); b != nil {
-				part += breakAfter(part) + b.closer
+				part += breakAfter(part) + b.closer()
 			}
 			parts = append(parts, again+part)
 		}
@@ -79,8 +93,8 @@ func newBlock(text string, f fence, limit int) (block, bool) {
 	if len(margin) > limit/8 {
 		margin = ""
 	}
-	b := block{Span: f.extent(), body: f.body, closer: margin + marker, again: margin + marker + lang + "\n"}
-	return b, len(b.again)+len(b.closer)+len("\n") <= limit-max(2, limit/4)
+	b := block{Span: f.extent(), body: f.body, margin: margin, marker: marker, lang: lang}
+	return b, len(b.resume(false))+len(b.closer())+len("\n") <= limit-max(2, limit/4)
 }
 
 // blockAround returns the block that a cut at the position would divide, or nil.
@@ -93,6 +107,9 @@ func (s *splitter) blockAround(at int) *block {
 	}
 	return nil
 }
+
+// peek is blockAround for a position that may be given up for an earlier one.
+func (s splitter) peek(at int) *block { return s.blockAround(at) }
 
 // cut returns the end of the part that begins at start and has room for so
 // many units. It looks ahead in a copy of s.
@@ -107,7 +124,7 @@ func (s splitter) cut(start, room int) int {
 		}
 		at += len(character)
 		b := s.blockAround(at)
-		if b == nil || used+len("\n")+len(b.closer) <= room {
+		if b == nil || used+len("\n")+len(b.margin)+len(b.marker) <= room {
 			last[s.seamAt(at, character, b)] = at
 		}
 	}

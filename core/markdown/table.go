@@ -31,11 +31,11 @@ func FenceTables(text string) string {
 		return text
 	}
 	var out strings.Builder
-	code := Spans(scanMarkdown(text).Code)
+	blocks := scanMarkdown(text).blocks
 	done := 0
 	for start := 0; start < len(text); {
-		t, found := readTable(text, start, &code)
-		if found {
+		blocks.Cover(start)
+		if t, found := readTable(text, start, blocks); found {
 			out.WriteString(text[done:start])
 			out.WriteString(t.margin + strings.ReplaceAll(Fence("", t.layOut()), "\n", "\n"+t.margin))
 			done, start = t.end, t.end
@@ -46,18 +46,17 @@ func FenceTables(text string) string {
 }
 
 // readTable reads the table whose header is the line at start, if it is one.
-func readTable(text string, start int, code *Spans) (table, bool) {
+func readTable(text string, start int, blocks Spans) (table, bool) {
 	var t table
-	for ahead := *code; start < len(text); {
+	for start < len(text) {
 		end, next := lineAt(text, start)
 		row := strings.TrimLeft(text[start:end], " \t>")
 		margin := text[start : end-len(row)]
 		if len(t.source) == 0 {
 			t.margin = margin
-			code.Cover(start)
 		}
-		if !strings.Contains(row, "|") || strings.TrimSpace(margin) != strings.TrimSpace(t.margin) || len(margin) > 2*maxDepth ||
-			ahead.Cover(start+len(margin)) && (ahead[0].End >= end || ahead[0].Start < start) || ahead.Cover(end) {
+		if !strings.Contains(row, "|") || strings.TrimSpace(margin) != strings.TrimSpace(t.margin) ||
+			len(margin) > maxMargin || blocks.Cover(start+len(margin)) || blocks.Cover(end-1) {
 			break
 		}
 		if len(t.source) != 1 {

@@ -34,9 +34,8 @@ func Head(s string, maxBytes int) string {
 		return s
 	}
 	end := runeStart(s, max(maxBytes, 0))
-	// Characters are told apart from the left, but a short run-up is enough.
-	const runUp = 1024
-	at := runeStart(s, max(end-runUp, 0))
+	// Characters are told apart from the left, but one always starts after a line break.
+	at := strings.LastIndexByte(s[:end], '\n') + 1
 	window := s[:min(len(s), end+utf8.UTFMax)]
 	for {
 		next := at + len(firstCharacter(window[at:]))

@@ -123,6 +123,9 @@ func (f *finder) markAt(at int) core.Mark {
 // flaw judges an at sign that nothing hides.
 func (f *finder) flaw(c Candidate, mark core.Mark) core.Reason {
 	word, after := wordBefore(f.body[:c.Start]), f.body[c.End:]
+	if f.previous.End == c.Start && f.previous.Flaw == core.BotName {
+		word = "" // the platform's token stands apart without a space
+	}
 	switch {
 	case mark.Kind == core.MarkBot:
 		return core.BotName
@@ -179,8 +182,7 @@ func isDecoration(word, rest string) bool {
 		}
 	}
 	last, _ := utf8.DecodeLastRuneInString(bare)
-	return bare == "" || strings.ContainsRune("([{<,;:!?", last) ||
-		last >= utf8.RuneSelf && last != '•' && last != '…' && unicode.In(last, unicode.P, unicode.Sm, unicode.So, unicode.Cf, unicode.Variation_Selector)
+	return bare == "" || strings.ContainsRune(",;:!?。、，；：！？→—", last) || unicode.In(last, unicode.Ps, unicode.Pi, unicode.Cf)
 }
 
 // place looks back from at, but no further than the candidate before.

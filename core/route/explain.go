@@ -73,8 +73,10 @@ func Explain(body string, d core.Decision) string {
 			continue
 		}
 		// The body may have been edited or masked since the decision.
-		where := "The message"
-		if cursor.at <= m.Start && m.Start < m.End && m.End <= len(body) {
+		where := "An at sign"
+		if m.Start == m.End {
+			where = "The message"
+		} else if cursor.at <= m.Start && m.Start < m.End && m.End <= len(body) {
 			cursor.advance(body, m.Start)
 			where = fmt.Sprintf("%d:%d %s", cursor.line, cursor.column, markdown.Code(excerpt(body, m)))
 		}
