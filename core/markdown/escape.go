@@ -99,6 +99,22 @@ func Fence(lang, s string) string {
 	return ticks + lang + "\n" + breakRuns(strings.TrimSuffix(s, "\n"), len(ticks)) + "\n" + ticks
 }
 
+// PlainFences rewrites each fence for a chat that knows only three backticks,
+// and in which any three close a block.
+func PlainFences(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, f := range scanMarkdown(text).fences {
+		inside := breakRuns(text[f.opener.End:f.closer.Start], len(ticks))
+		out.WriteString(text[done:f.opener.Start] + ticks + inside)
+		if f.closer.Start < f.closer.End {
+			out.WriteString(ticks)
+		}
+		done = f.closer.End
+	}
+	return out.String() + text[done:]
+}
+
 // breakRuns takes apart each run of at least shortest backticks.
 func breakRuns(s string, shortest int) string {
 	var out strings.Builder

@@ -133,6 +133,9 @@ func FuzzScan(f *testing.F) {
 		if got := MapProse(text, strings.Clone); got != text {
 			t.Fatalf("MapProse gave %q", got)
 		}
+		if got := PlainFences(text); without(got, "`~"+zeroWidth) != without(text, "`~"+zeroWidth) {
+			t.Fatalf("PlainFences gave %q", got)
+		}
 		if got := FenceTables(text); len(got) > 4*maxGrowth*len(text) {
 			t.Fatalf("FenceTables made %d bytes of %d", len(got), len(text))
 		}

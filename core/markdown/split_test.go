@@ -88,16 +88,17 @@ func TestSplitLongBlocks(t *testing.T) {
 	body := strings.Repeat("XXXX XXXX XXX\n", 500)
 	long, huge := strings.Repeat("`", 300), strings.Repeat("`", 2500)
 	for name, text := range map[string]string{
-		"long info string":        "```" + strings.Repeat("i", 297) + "\n" + body + "```",
-		"over-limit info string":  "```" + strings.Repeat("i", 4500) + "\n" + body + "```",
-		"long marker":             long + "\n" + body + long,
-		"over-limit marker":       huge + "\n" + body + huge + "\nx",
-		"over-limit closer":       "```\n" + body + huge + "\nx",
-		"one huge line":           "x\n```\n" + strings.Repeat("X", 7000) + "\n```\nx",
-		"one huge span":           "x ```" + strings.Repeat("X", 7000) + "``` x",
-		"closed in mid-line":      "x ```sh\n" + body + "X``` x",
-		"never closed":            "x\n~~~\n" + body,
-		"lines that end in CR LF": strings.ReplaceAll("```\n"+body+"```\nx", "\n", "\r\n"),
+		"long info string":         "```" + strings.Repeat("i", 297) + "\n" + body + "```",
+		"over-limit info string":   "```" + strings.Repeat("i", 4500) + "\n" + body + "```",
+		"long marker":              long + "\n" + body + long,
+		"over-limit marker":        huge + "\n" + body + huge + "\nx",
+		"over-limit closer":        "```\n" + body + huge + "\nx",
+		"one huge line":            "x\n```\n" + strings.Repeat("X", 7000) + "\n```\nx",
+		"one huge span":            "x ```" + strings.Repeat("X", 7000) + "``` x",
+		"closed in mid-line":       "x ```sh\n" + body + "X``` x",
+		"huge line in a quotation": "> ```\n> " + strings.Repeat("X", 7000) + "\n> ```\nx",
+		"never closed":             "x\n~~~\n" + body,
+		"lines that end in CR LF":  strings.ReplaceAll("```\n"+body+"```\nx", "\n", "\r\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			parts := Split(text, 2000)

@@ -36,6 +36,8 @@ func TestText(t *testing.T) {
 		{"code", Code("a\nb"), "`a b`"},
 		{"code with backticks", Code("`a``"), "`` `a`\u200b` ``"},
 		{"fence", Fence("go", "a\n"), "```go\na\n```"},
+		{"tildes for a chat", PlainFences("- ~~~go\n  a\n  ~~~~\nb\n~~~\nc"), "- ```go\n  a\n  ```\nb\n```\nc"},
+		{"nested fence for a chat", PlainFences("````md\n```\n````"), "```md\n`\u200b`\u200b`\n```"},
 		{"fence with a bad language", Fence("a\n`", "b"), "```\nb\n```"},
 	} {
 		if tt.got != tt.want {
