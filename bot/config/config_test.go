@@ -144,6 +144,7 @@ func TestProblems(t *testing.T) {
 		{workspace + "lead = 'Leda'\n" + agent, "", `did you mean "Lead"?`},
 		{workspace + "daily_budget_usd = nan\n" + agent, "", ":4: daily_budget_usd must be an amount"},
 		{workspace + "copy = ['../x']\n" + agent, "", `:4: "../x" is not a pattern`},
+		{workspace + "copy = ['.env*']\n" + agent, "DISCORD_BOT_TOKEN=SECRET", `:4: ".env*" would copy the .env`},
 		{workspace, "", ":1: the workspace has no agent"},
 		{"", "", "there is no workspace"},
 		{"timezone = 'EST'\n" + least, "", `:1: "EST" is not a time zone`},

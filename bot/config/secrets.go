@@ -4,11 +4,13 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/joho/godotenv"
 )
 
@@ -174,6 +176,15 @@ func (r *reader) mask(text string) string {
 		}
 	}
 	return tokenShape.ReplaceAllString(text, "[secret]")
+}
+
+// copiesSecrets reports whether a `copy` pattern takes in the .env, and that holds one of baton's secrets.
+func (r *reader) copiesSecrets(dir, pattern string) bool {
+	name, err := filepath.Rel(dir, filepath.Join(r.dir, ".env"))
+	if err != nil || !filepath.IsLocal(name) || !slices.ContainsFunc(secretNames, func(secret string) bool { return r.dotenv.lineOf(secret) > 0 }) {
+		return false
+	}
+	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
 }
 
 // passEnv reads the names of the variables that an agent may see.

@@ -155,6 +155,9 @@ func (r *reader) checkouts(w *core.Workspace, t *table) {
 		if !filepath.IsLocal(pattern) || pattern == "." || strings.HasPrefix(pattern, "~") || !doublestar.ValidatePattern(pattern) {
 			r.fail(item.line, fmt.Sprintf("%q is not a pattern of files inside dir", item.text), `write it like ".env" or "config/*.local"`)
 		}
+		if r.copiesSecrets(w.Dir, pattern) {
+			r.fail(item.line, fmt.Sprintf("%q would copy the .env with baton's own secrets into every worktree", item.text), "move this config and those secrets out of dir")
+		}
 		w.Copy = append(w.Copy, pattern)
 	}
 	if n := t.get("setup"); n == nil || !n.scalar() {
