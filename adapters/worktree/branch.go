@@ -3,6 +3,8 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -54,6 +56,7 @@ func (is *issue) nameBranch(ctx context.Context, t *tree) error {
 	for n := 2; slices.Contains(taken, free); n++ {
 		free = fmt.Sprintf("%s-%d", name, n)
 	}
+	_ = os.Remove(filepath.Join(t.Common, "refs/heads", free+".lock")) // left if baton was killed on the next line
 	if err := t.refs().run(ctx, "update-ref", "refs/heads/"+free, t.Tip, ""); err != nil {
 		return err
 	}

@@ -189,6 +189,24 @@ func TestFailuresAreShown(t *testing.T) {
 	s.contains(s.open(3).Notes, "not committed")
 }
 
+func TestRequiredFilterIsNotPassedOver(t *testing.T) {
+	s := newShop(t, firstCommit+"; git config filter.crypt.clean cksum; git config filter.crypt.required true")
+	s.sh(s.open(1).Dir, "echo 'key filter=crypt' > .gitattributes; echo plain > key")
+	_, err := s.Checkpoint(t.Context(), s.w, ref(1), "Backend")
+	s.contains(err, "trust_repo_config")
+	s.equal(s.files(1), ".gitignore a.txt")
+}
+
+func TestDataInsideTheCheckout(t *testing.T) {
+	s := newShop(t, firstCommit+"; mkdir data; echo x > data/baton.db; echo x > .env")
+	s.root, s.w.Copy = s.repo+"/data/worktrees", []string{"**/.env"}
+	s.open(1)
+	c := s.open(2)
+	s.equal(len(c.Notes), 0)
+	s.equal(s.sh(c.Dir, "find . -name .env"), "./.env")
+	s.equal(s.sh(s.repo, "git status --short -uall"), "?? data/baton.db")
+}
+
 func TestWithoutIsolation(t *testing.T) {
 	s := newShop(t, firstCommit)
 	for _, w := range []*core.Workspace{{Name: "plain", Dir: s.home}, {Name: "shared", Dir: s.repo, Shared: true}} {
@@ -252,6 +270,7 @@ func TestCrash(t *testing.T) {
 	taken := must(s.Spare(t.Context(), s.w))
 	s.equal((&issue{space: s.space(s.w), IssueRef: ref(1)}).adopt(s.space(s.w).swapSpare(nil)), nil)
 	s.sh(taken, `echo x > edit; touch "$(git rev-parse --git-dir)/index.lock"`)
+	s.sh(s.repo, "mkdir -p .git/refs/heads/baton; touch .git/refs/heads/baton/1-fix-sign-up.lock")
 	left := must(s.Spare(t.Context(), s.w))
 	dying := s.space(s.w)
 
