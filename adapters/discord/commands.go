@@ -10,12 +10,6 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
-	"baton/core/markdown"
-)
-
-const (
-	labelLimit = 100 // of a description, and of a choice's name or value
-	maxChoices = 25
 )
 
 // register makes /baton known in every server and in direct conversations.
@@ -78,5 +72,5 @@ func subcommand(name string, spec core.CommandSpec) *commandOption {
 }
 
 func described(kind discordgo.ApplicationCommandOptionType, name, help string) *commandOption {
-	return &commandOption{Type: kind, Name: name, Description: cmp.Or(markdown.Line(help, labelLimit), name)}
+	return &commandOption{Type: kind, Name: name, Description: cmp.Or(label(help), name)}
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -18,6 +19,8 @@ const (
 	textLimit       = 1800
 	senderNameLimit = 64
 	buttonsPerRow   = 5
+	buttonLimit     = 80
+	labelLimit      = 100 // of a thread's name, a description or a choice
 
 	// markerDigits are Unicode's invisible mathematical operators: they take no
 	// room, and join with nothing around them.
@@ -76,7 +79,7 @@ func newOutgoing(text string, rows [][]core.Button) outgoing {
 	for _, buttons := range rows {
 		var row discordgo.ActionsRow
 		for _, b := range buttons {
-			row.Components = append(row.Components, discordgo.Button{Label: b.Label, CustomID: b.Action, Style: discordgo.SecondaryButton})
+			row.Components = append(row.Components, discordgo.Button{Label: line(b.Label, buttonLimit), CustomID: b.Action, Style: discordgo.SecondaryButton})
 		}
 		if len(buttons) > 0 {
 			out.Components = append(out.Components, row)
@@ -103,3 +106,16 @@ func namePrefix(sender string) string {
 	}
 	return "**" + emphasis.Replace(markdown.Line(sender, senderNameLimit)) + "** ›\n"
 }
+
+func label(s string) string { return line(s, labelLimit) }
+
+// line fits s into limit even if Discord counts an emoji as two characters.
+func line(s string, limit int) string {
+	for runes := limit; ; runes-- {
+		if s = markdown.Line(s, runes); utf16Len(s) <= limit {
+			return s
+		}
+	}
+}
+
+func utf16Len(s string) int { return len(utf16.Encode([]rune(s))) }

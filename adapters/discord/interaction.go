@@ -7,16 +7,17 @@ import (
 	"net/http"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
-	"baton/core/markdown"
 )
 
-// deferAfter leaves half of Discord's three seconds for the network.
-const deferAfter = 1500 * time.Millisecond
+const (
+	// deferAfter leaves half of Discord's three seconds for the network.
+	deferAfter = 1500 * time.Millisecond
+	maxChoices = 25
+)
 
 type interaction struct {
 	ID            string                    `json:"id"`
@@ -124,8 +125,8 @@ func (r responder) suggest(ctx context.Context, inbox core.Inbox) (err error) {
 	send := func(suggestions []core.Suggestion) {
 		choices := []choice{} // Discord refuses an answer without the list
 		for _, s := range suggestions {
-			if len(choices) < maxChoices && s.Value != "" && utf8.RuneCountInString(s.Value) <= labelLimit {
-				choices = append(choices, choice{Name: cmp.Or(markdown.Line(s.Label, labelLimit), s.Value), Value: s.Value})
+			if len(choices) < maxChoices && s.Value != "" && utf16Len(s.Value) <= labelLimit {
+				choices = append(choices, choice{Name: cmp.Or(label(s.Label), s.Value), Value: s.Value})
 			}
 		}
 		err = r.callback(ctx, discordgo.InteractionApplicationCommandAutocompleteResult, map[string][]choice{"choices": choices})
@@ -177,7 +178,7 @@ func (r responder) answer(ctx context.Context, inbox core.Inbox) error {
 	case !r.isPress():
 		// The placeholder is private for good, and a follow-up would only fill it.
 		err = r.original(ctx, http.MethodPatch, newOutgoing("Done.", nil))
-		defer func() { _ = r.original(ctx, http.MethodDelete, nil) }() // if it stays, it does no harm
+		_ = r.original(ctx, http.MethodDelete, nil) // if it stays, it does no harm
 	}
 	for ; err == nil && len(parts) > 0; parts = parts[1:] {
 		err = r.chat.api.patiently().call(ctx, http.MethodPost, r.followUpPath(), parts[0], nil)

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"unicode/utf16"
 
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
-	"baton/core/markdown"
 )
 
 // threadStart is the body that makes a thread, or with a Message a forum post.
@@ -20,13 +18,7 @@ type threadStart struct {
 }
 
 func newThreadStart(p core.Post) threadStart {
-	// Discord allows 100 characters, and may count an emoji as two.
-	name := cmp.Or(p.Title, p.Text)
-	for limit := 100; ; limit-- {
-		if name = markdown.Line(name, limit); utf16Len(name) <= 100 {
-			return threadStart{Name: cmp.Or(name, "baton"), ArchiveMinutes: 24 * 60}
-		}
-	}
+	return threadStart{Name: cmp.Or(label(p.Title), label(p.Text), "baton"), ArchiveMinutes: 24 * 60}
 }
 
 // Post makes the thread first, if it does not exist yet.
@@ -141,5 +133,3 @@ func (c *Chat) Edit(ctx context.Context, id core.MessageID, p core.Post) error {
 	}
 	return edit()
 }
-
-func utf16Len(s string) int { return len(utf16.Encode([]rune(s))) }

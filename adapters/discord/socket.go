@@ -85,13 +85,13 @@ func (c *Chat) listen(ctx context.Context, wg *sync.WaitGroup, address string, h
 
 	watchdog := time.AfterFunc(min(c.silence, handshakeTimeout), func() { end(errSilent) })
 	defer watchdog.Stop()
-	opened := make(chan error, 1)
+	opened := make(chan struct{})
 	go func() {
+		defer close(opened)
 		err := s.Open()
 		if watchdog.Stop(); err != nil {
 			end(explainOpen(err))
 		}
-		opened <- err
 	}()
 	<-ctx.Done()
 

@@ -9,7 +9,7 @@ import (
 
 // limit reads a page's size, which is 0 if it is out of range.
 func (r *request) limit() int {
-	n, _ := strconv.Atoi(cmp.Or(r.FormValue("limit"), "50"))
+	n, _ := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), "50"))
 	if n < 1 || n > 100 {
 		return 0
 	}
@@ -17,7 +17,7 @@ func (r *request) limit() int {
 }
 
 func (s *Server) getMessages(r *request) *answer {
-	ch, limit, after, before := r.channel, r.limit(), r.FormValue("after"), r.FormValue("before")
+	ch, limit, after, before := r.channel, r.limit(), r.URL.Query().Get("after"), r.URL.Query().Get("before")
 	if _, err := strconv.ParseUint(cmp.Or(after, before, "0"), 10, 63); err != nil || limit == 0 || after != "" && before != "" {
 		return s.malformed(r, "bad query %q", r.URL.RawQuery)
 	}
@@ -72,7 +72,7 @@ func (s *Server) getActiveThreads(*request) *answer {
 }
 
 func (s *Server) getPublicArchive(r *request) *answer {
-	before, err := time.Parse(time.RFC3339, cmp.Or(r.FormValue("before"), "9999-01-01T00:00:00Z"))
+	before, err := time.Parse(time.RFC3339, cmp.Or(r.URL.Query().Get("before"), "9999-01-01T00:00:00Z"))
 	if err != nil {
 		return s.malformed(r, "before is no time: %v", err)
 	}
@@ -85,7 +85,7 @@ func (s *Server) getPrivateArchive(r *request) *answer {
 	if r.channel.kind != textChannel {
 		return wrongChannel
 	}
-	before := r.FormValue("before")
+	before := r.URL.Query().Get("before")
 	return s.archivePage(r,
 		func(t *channel) bool {
 			return t.kind == privateThread && (before == "" || compareIDs(t.id, before) < 0)

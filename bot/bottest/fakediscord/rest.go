@@ -1,6 +1,7 @@
 package fakediscord
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -199,7 +200,7 @@ func readRequest(raw *http.Request) (*request, error) {
 	}
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return r, nil
 		} else if err != nil {
 			return nil, err
@@ -239,7 +240,7 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") != "" {
 		s.violate("the bot's token was sent to the file host")
 	}
-	file, signed := s.files[r.PathValue("file")], r.FormValue("hm") == strconv.Itoa(s.signature)
+	file, signed := s.files[r.PathValue("file")], r.URL.Query().Get("hm") == strconv.Itoa(s.signature)
 	fault := s.trouble.faultFor(&request{Request: r})
 	done()
 	switch {
