@@ -117,25 +117,29 @@ func (a api) threads(ctx context.Context, parent channel, since time.Time, activ
 	}
 	all := slices.DeleteFunc(slices.Clone(active[parent.GuildID]), func(t channel) bool { return t.ParentID != parent.ID })
 
-	public, err := a.archived(ctx, pathf("/channels/%s/threads/archived/public", parent.ID), func(last channel) string {
-		if last.Thread.ArchivedAt.Before(since) {
+	public, err := a.archived(ctx, pathf("/channels/%s/threads/archived/public", parent.ID), func(first, last channel) string {
+		at := last.Thread.ArchivedAt
+		if at.Before(since) {
 			return ""
 		}
-		// Overlapping keeps those that were archived in the same instant.
-		return last.Thread.ArchivedAt.Add(time.Millisecond).UTC().Format(time.RFC3339Nano)
+		// Overlap, to keep those archived in the same instant, unless that would repeat the page.
+		if first.Thread.ArchivedAt.After(at) {
+			at = at.Add(time.Microsecond)
+		}
+		return at.UTC().Format(time.RFC3339Nano)
 	})
 	all = append(all, public...)
 	if err == nil && parent.Type == discordgo.ChannelTypeGuildText {
 		var private []channel
-		private, err = a.archived(ctx, pathf("/channels/%s/users/@me/threads/archived/private", parent.ID), func(last channel) string { return last.ID })
+		private, err = a.archived(ctx, pathf("/channels/%s/users/@me/threads/archived/private", parent.ID), func(_, last channel) string { return last.ID })
 		all = append(all, private...)
 	}
 	slices.SortFunc(all, func(a, b channel) int { return compareIDs(a.ID, b.ID) })
 	return slices.CompactFunc(all, func(a, b channel) bool { return a.ID == b.ID }), err
 }
 
-// archived reads pages until next, given a page's last thread, returns no new cursor.
-func (a api) archived(ctx context.Context, path string, next func(last channel) string) ([]channel, error) {
+// archived reads pages until next, given the ends of a page, returns no cursor.
+func (a api) archived(ctx context.Context, path string, next func(first, last channel) string) ([]channel, error) {
 	var all []channel
 	for cursor := ""; ; {
 		var list threadList
@@ -143,8 +147,8 @@ func (a api) archived(ctx context.Context, path string, next func(last channel) 
 		if all = append(all, list.Threads...); err != nil || !list.HasMore || len(list.Threads) == 0 {
 			return all, err
 		}
-		from := next(all[len(all)-1])
-		if from == "" || before(from) == cursor {
+		from := next(list.Threads[0], all[len(all)-1])
+		if from == "" {
 			return all, nil
 		}
 		cursor = before(from)
