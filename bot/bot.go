@@ -18,6 +18,7 @@ import (
 	"baton/core/intake"
 	"baton/core/issue"
 	"baton/core/outbox"
+	"baton/core/schedule"
 	"baton/core/secret"
 	"baton/core/worker"
 	"baton/store"
@@ -107,6 +108,8 @@ func (b *Bot) Run(ctx context.Context) {
 	wg.Go(func() { b.pool.Run(ctx) })
 	wg.Go(func() { b.outbox.Run(ctx) })
 	wg.Go(func() { b.intake.Run(ctx) })
+	wg.Go(func() { (&schedule.Clock{Desk: b.desk, Log: b.log}).Run(ctx) })
+	wg.Go(func() { b.followConfig(ctx) })
 	for _, chat := range b.chats {
 		wg.Go(func() { chat.Run(ctx, inbox{b.intake, b.commands}) })
 	}

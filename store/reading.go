@@ -12,7 +12,11 @@ type Bookmark struct {
 // OpenBookmark returns the platform's bookmark, placing it at now if there is none.
 func (tx *Tx) OpenBookmark(p core.Platform, now Time) (*Bookmark, error) {
 	tx.exec("INSERT INTO bookmarks (platform, first_at, read_until) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", p, now, now)
-	return one[Bookmark](tx.db.Where("platform = ?", p))
+	return tx.Bookmark(p)
+}
+
+func (q Queries) Bookmark(p core.Platform) (*Bookmark, error) {
+	return one[Bookmark](q.db.Where("platform = ?", p))
 }
 
 // MoveBookmark moves it forward, never back.

@@ -74,6 +74,11 @@ func (q Queries) LastSetback(issue core.IssueID) (*Run, error) {
 	return one[Run](q.db.Where("issue_id = ? AND state IN ('failed', 'stopped') AND hold = '' AND NOT retried", issue).Order("ended_at DESC, id"))
 }
 
+// WaitingRuns returns the held and queued runs of all issues.
+func (q Queries) WaitingRuns() ([]*Run, error) {
+	return all[Run](q.db.Where("ended_at = 0 AND state <> 'running'").Order("issue_id, id"))
+}
+
 func (q Queries) RunningRuns() ([]*Run, error) {
 	return all[Run](q.db.Where("state = 'running'").Order("id"))
 }

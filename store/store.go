@@ -35,12 +35,13 @@ const (
 
 // Open opens the database at path, making it or bringing it up to date.
 func Open(path string) (*Store, error) {
-	// SQLite would make the file readable by everyone.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
+	// SQLite would make the file readable by everyone. One that exists is not
+	// opened here: closing it would drop this process's locks on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	file.Close()
 
 	writer, err := connect(path, "&_txlock=immediate", 1)
 	if err != nil {

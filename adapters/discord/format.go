@@ -35,7 +35,7 @@ var (
 
 // Split fences tables, which Discord does not draw.
 func (c *Chat) Split(text string) []string {
-	text = markdown.MapProse(markdown.FenceTables(markdown.Clean(text)), func(prose string) string {
+	text = markdown.MapProse(markdown.PlainFences(markdown.FenceTables(markdown.Clean(text))), func(prose string) string {
 		return pings.Replace(deepHeading.ReplaceAllString(prose, "### "))
 	})
 	return markdown.Split(text, textLimit)

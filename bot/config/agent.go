@@ -80,7 +80,9 @@ func (r *reader) instructions(t *table) string {
 	if inline != "" {
 		t.fail(key, "the agent has both instructions and "+key, "keep one")
 	}
-	text, err := readText(r.resolve(t.lineOf(key), file))
+	path := r.resolve(t.lineOf(key), file)
+	r.includes = append(r.includes, path)
+	text, err := readText(path)
 	if err != nil {
 		t.fail(key, fmt.Sprintf("cannot read %s (%v)", file, err), textCure+", and a relative path starts at the config file")
 	}

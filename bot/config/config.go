@@ -22,8 +22,9 @@ import (
 
 // Config is all that baton is told at start-up.
 type Config struct {
-	Path          string // absolute; "" without a file
-	DataDir       string // absolute
+	Path          string   // absolute; "" without a file
+	Includes      []string // the agents' instruction files
+	DataDir       string   // absolute
 	Workers       int
 	WarmProcesses int
 	Listen        string
@@ -33,6 +34,10 @@ type Config struct {
 	Environ       []string // the environment, and what the .env adds to it
 	KeepFilesFor  time.Duration
 	Team          *core.Team
+
+	// AtStart sums up the settings that only a restart applies, as they were
+	// read: flags may change the fields above afterwards.
+	AtStart [sha256.Size]byte
 }
 
 // Slack is on when its tokens are set. APIURL ends in a slash.
@@ -64,8 +69,10 @@ func Load(path string, environ []string) (*Config, error) {
 	if top := r.parse(text); top != nil {
 		r.settings(c, top)
 		c.Team.Workspaces = r.workspaces(top)
+		c.Includes = r.includes
 		r.refuseUnknownKeys()
 	}
+	c.AtStart = sha256.Sum256(fmt.Appendln(nil, c.DataDir, c.Workers, c.WarmProcesses, c.Listen, c.Slack, c.Discord, c.KeepFilesFor, c.Environ))
 	return r.result(c)
 }
 

@@ -58,7 +58,7 @@ func TestDefaults(t *testing.T) {
 		Name: "shop", Dir: dir, Lead: "Lead", Handoff: core.HandoffAuto, MaxHandoffs: 16, MaxDailyHandoffs: 200, ApprovalTimeout: 5 * time.Minute,
 		Agents: []*core.Agent{{Name: "Lead", Runtime: core.Claude, Access: core.Edit, Timeout: 30 * time.Minute}},
 	})
-	c.Team, c.Environ = nil, nil
+	c.Team, c.Environ, c.AtStart = nil, nil, Config{}.AtStart
 	equal(t, c, &Config{
 		Path: dir + "/config.toml", DataDir: dir + "/data", Workers: 4, WarmProcesses: 4, Listen: "127.0.0.1:7878", KeepFilesFor: 30 * day,
 		Slack: Slack{APIURL: "https://slack.com/api/"}, Discord: Discord{APIURL: "https://discord.com/api/"},

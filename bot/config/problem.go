@@ -43,6 +43,7 @@ type reader struct {
 	dotenv   dotenv
 	tables   []*table
 	problems Problems
+	includes []string
 }
 
 func (r *reader) fail(line int, cause, cure string) {

@@ -30,6 +30,6 @@ func root() *cobra.Command {
 		SilenceErrors: true,
 	}
 	s.register(root)
-	root.AddCommand(serveCommand(&s), explainCommand(&s))
+	root.AddCommand(serveCommand(&s), askCommand(&s), explainCommand(&s))
 	return root
 }

@@ -25,8 +25,7 @@ const (
 // Start moves a ready run to running, unless a budget holds it or its agent is gone.
 func (i *Issue) Start(r *store.Run) (started bool, err error) {
 	if i.Config == nil || i.Config.Agent(r.Agent) == nil {
-		i.Dismiss(r)
-		return false, nil
+		return false, i.dismiss(r)
 	}
 	hold, err := i.overBudget(r)
 	if err != nil {
@@ -48,10 +47,33 @@ func (i *Issue) Start(r *store.Run) (started bool, err error) {
 	return true, nil
 }
 
-// Dismiss ends a waiting run whose agent has left the config.
-func (i *Issue) Dismiss(r *store.Run) {
-	i.end(r, core.Failed)
+// dismiss ends a waiting run whose agent has left the config.
+func (i *Issue) dismiss(r *store.Run) error {
 	i.Say(fmt.Sprintf("%s did not run: it is no longer in the config. Call another agent.", markdown.Escape(r.Agent)))
+	return i.drop(func(other *store.Run) bool { return other == r })
+}
+
+// Reconsider brings what waits into line with a config that has changed.
+func (c *Change) Reconsider() error {
+	c.Notify(store.QueueChanged, 0)
+	c.Notify(store.SchedulesChanged, 0)
+	waiting, err := c.WaitingRuns()
+	if err != nil {
+		return err
+	}
+	for _, r := range waiting {
+		if w := c.Team.Workspace(r.Workspace); w != nil && w.Agent(r.Agent) != nil {
+			continue
+		}
+		i, err := c.Load(r.IssueID)
+		if err == nil {
+			err = i.dismiss(i.Unfinished(r.ID))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Outcome is how one attempt at a run went.

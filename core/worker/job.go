@@ -115,6 +115,10 @@ func (j *job) gather(ctx context.Context, o *issue.Outcome) {
 		j.log.Error("checkpoint failed", "error", err)
 		o.Notes = append(o.Notes, "The work is safe in the issue's folder, but could not be committed: "+markdown.Escape(err.Error()))
 	}
+	// What a spare folder had to say was found out only after it was taken.
+	if checkout, err := j.pool.Workspaces.Open(ctx, j.workspace, j.issue.Ref()); err == nil {
+		j.tell(checkout.Notes...)
+	}
 	files, notes := j.collectFiles()
 	o.Files, o.Notes = files, append(o.Notes, notes...)
 }
