@@ -19,7 +19,7 @@ import (
 // fetchPatience is how long a run waits for a platform that fails to give history or a file.
 const fetchPatience = 2 * time.Minute
 
-func (in *Intake) runErrands(ctx context.Context) {
+func (in *Intake) runErrands(ctx context.Context, do func(context.Context, core.IssueID) error) {
 	watcher := in.desk.Store.Watch(store.ErrandsDue)
 	defer watcher.Close()
 	var backlog []int64
@@ -28,7 +28,7 @@ func (in *Intake) runErrands(ctx context.Context) {
 		return err
 	})
 	lane.Run(ctx, watcher, backlog, func(ctx context.Context, id int64, _ <-chan struct{}) {
-		lane.Persist(ctx, in.log, "an issue's errands", func() error { return in.doErrands(ctx, core.IssueID(id)) })
+		lane.Persist(ctx, in.log, "an issue's errands", func() error { return do(ctx, core.IssueID(id)) })
 	})
 }
 

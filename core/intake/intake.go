@@ -46,7 +46,7 @@ func (in *Intake) Run(ctx context.Context) {
 	for _, r := range in.readers {
 		wg.Go(func() { in.catchUp(ctx, r) })
 	}
-	in.runErrands(ctx)
+	in.runErrands(ctx, in.doErrands)
 	wg.Wait()
 }
 

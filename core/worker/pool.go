@@ -43,7 +43,11 @@ func (p *Pool) Run(ctx context.Context) {
 		return
 	}
 	wg.Go(func() { p.tidy(ctx) })
+	p.work(ctx, &wg, queue, p.Claim)
+}
 
+// work starts what claim takes, in wg, until ctx ends.
+func (p *Pool) work(ctx context.Context, wg *sync.WaitGroup, queue *store.Watcher, claim func(*issue.Change) error) {
 	start := func(j *job) {
 		steered := p.Desk.Store.Watch(store.RunSteered)
 		wg.Go(func() {
@@ -60,7 +64,7 @@ func (p *Pool) Run(ctx context.Context) {
 		var due store.Time
 		lane.Persist(ctx, p.Log, "starting queued runs", func() error {
 			return p.Desk.Do(func(c *issue.Change) (err error) {
-				if err := p.Claim(c); err != nil {
+				if err := claim(c); err != nil {
 					return err
 				}
 				due, err = c.NextDelayEnd(store.At(c.Now))

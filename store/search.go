@@ -1,0 +1,154 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"baton/core"
+)
+
+// A batch is small, as messages wait while it is written.
+const (
+	batchComments = 200
+	batchBytes    = 128 << 10
+)
+
+// Index is the full-text index of comments. It trails behind them until CatchUp.
+type Index struct {
+	Store    *Store
+	catching sync.Mutex
+}
+
+type searchProgress struct {
+	LastComment core.CommentID
+	EditsUntil  Time
+}
+
+// CatchUp indexes all that has been written or edited by now.
+func (x *Index) CatchUp(ctx context.Context) error {
+	x.catching.Lock()
+	defer x.catching.Unlock()
+	s := x.Store
+	var began Time
+	s.Between(func() { began = At(time.Now()) })
+	done, err := value[searchProgress](s.db.Raw("SELECT * FROM search_progress"))
+	if err != nil {
+		return err
+	}
+
+	// An edit makes its issue active, which is what finds it without an index of its own.
+	var edited []core.CommentID
+	if done.LastComment > 0 {
+		edited, err = value[[]core.CommentID](s.db.Raw(`WITH RECURSIVE names (name) AS (
+			SELECT MIN(workspace) FROM issues UNION ALL
+			SELECT (SELECT MIN(workspace) FROM issues WHERE workspace > name) FROM names WHERE name IS NOT NULL)
+			SELECT c.id FROM names CROSS JOIN issues i CROSS JOIN comments c
+			WHERE i.workspace = name AND i.status IN ? AND i.active_at >= ? AND c.issue_id = i.id AND +c.id <= ? AND c.edited_at > 0`,
+			statuses, done.EditsUntil, done.LastComment))
+	}
+	for _, id := range edited {
+		if err == nil {
+			_, err = x.index(id, id)
+		}
+	}
+	if err != nil {
+		return err
+	}
+
+	newest, err := value[core.CommentID](s.db.Raw("SELECT COALESCE(MAX(id), 0) FROM comments"))
+	if err != nil || len(edited) == 0 && newest == done.LastComment {
+		return err
+	}
+	for last := done.LastComment; last < newest; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if last, err = x.index(last+1, newest); err != nil {
+			return err
+		}
+	}
+	return s.Write(func(tx *Tx) error {
+		tx.exec("UPDATE search_progress SET edits_until = ?", began)
+		return nil
+	})
+}
+
+// index writes one batch of the comments from first to last, and returns how far it came.
+func (x *Index) index(first, last core.CommentID) (core.CommentID, error) {
+	sizes, err := all[Comment](x.Store.db.Select("id, size").Where("id BETWEEN ? AND ?", first, last).Order("id").Limit(batchComments))
+	if err != nil {
+		return 0, err
+	}
+	bytes := 0
+	for _, c := range sizes {
+		if last, bytes = c.ID, bytes+c.Size; bytes > batchBytes {
+			break
+		}
+	}
+	batch, err := all[Comment](x.Store.db.Select("id, SUBSTR(body, 1, ?) AS body", core.MaxMessageBytes).Where("id BETWEEN ? AND ?", first, last))
+	if err != nil {
+		return 0, err
+	}
+	var values []any
+	for _, c := range batch {
+		values = append(values, c.ID, spaced(c.Body))
+	}
+	return last, x.Store.Write(func(tx *Tx) error {
+		tx.exec("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(batch)-1), values...)
+		tx.exec("UPDATE search_progress SET last_comment = MAX(last_comment, ?)", last)
+		return nil
+	})
+}
+
+// Hit is a comment that a search found.
+type Hit struct {
+	Issue   `gorm:"embedded"`
+	Comment core.CommentID
+	Author  string
+	Body    string // its beginning
+}
+
+// Search returns the comments that hold all the terms, newest first, from
+// before a comment (0: from the end). A term that ends in * matches any ending.
+func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, before core.CommentID, limit int) ([]*Hit, error) {
+	if err := x.CatchUp(ctx); err != nil {
+		return nil, err
+	}
+	var match string
+	for _, term := range terms {
+		match += ` "` + strings.ReplaceAll(spaced(term), `"`, " ") + `"`
+		if strings.HasSuffix(term, "*") {
+			match += "*"
+		}
+	}
+	query := f.narrow(x.Store.db.WithContext(ctx).Table("search CROSS JOIN comments c CROSS JOIN issues")).
+		Select("issues.*, c.id AS comment, c.author, SUBSTR(c.body, 1, 16384) AS body").
+		Where("search MATCH ? AND c.id = search.rowid AND issues.id = c.issue_id AND NOT c.deleted", match).
+		Where("workspace IN ? AND status IN ?", f.Workspaces, f.statuses())
+	if before != 0 {
+		query = query.Where("search.rowid < ?", before)
+	}
+	return value[[]*Hit](query.Order("search.rowid DESC").Limit(limit))
+}
+
+// spaced makes each character a word in the scripts whose words have no
+// spaces around them, or carry particles. A phrase then finds any part of one.
+func spaced(text string) string {
+	var out strings.Builder
+	for _, r := range norm.NFKC.String(text) {
+		switch {
+		case unicode.IsControl(r):
+			out.WriteByte(' ')
+		case r >= 0xE00 && unicode.In(r, unicode.Hangul, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
+			out.WriteString(" " + string(r) + " ")
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
