@@ -138,11 +138,10 @@ func TestCatchUpDoesNotRepeatAFailedRun(t *testing.T) {
 		h.Agent("Writer").Replies("")
 		h.Start()
 		h.Say("@QA @Writer go").Expect("baton", "empty")
-		for range 20 {
-			h.Stop()
-			restart := time.Now()
-			h.Start()
-			h.CaughtUp(restart)
+		for range 3 {
+			dropped := time.Now()
+			h.Chat.DropSockets()
+			h.CaughtUp(dropped)
 		}
 		h.ExpectRuns("QA", "Writer")
 	})

@@ -67,7 +67,7 @@ func failWith(status int) func(*bottest.Turn) {
 
 func TestFailuresAreToldApart(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
-		h.Extra = "[[workspaces.agents]]\nname = \"Ghost\"\nruntime = \"codex\"\ncommand = [\"no-such-program\"]\n"
+		h.Extra = "[[workspaces.agents]]\nname = \"Ghost\"\nruntime = \"claude\"\ncommand = [\"no-such-program\"]\n"
 		h.Agent("Backend").Does(failWith(401), bottest.Answer("In now."))
 		h.Agent("QA").Does(failWith(500), bottest.Answer("Second time lucky."))
 		h.Agent("DB").Does(failWith(500))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -159,4 +160,11 @@ func Alive(pid int) bool {
 		return !strings.Contains(string(stat), ") Z ")
 	}
 	return syscall.Kill(pid, 0) == nil
+}
+
+// Owns is Alive for a pid seen long ago, which may since have gone to another test's process.
+func (h *Harness) Owns(pid int) bool {
+	environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	home := h.Env[slices.IndexFunc(h.Env, func(v string) bool { return strings.HasPrefix(v, "HOME=") })]
+	return Alive(pid) && (err != nil || strings.Contains(string(environ), home+"\x00"))
 }
