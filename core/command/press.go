@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"strings"
 
 	"baton/core"
 	"baton/core/issue"
@@ -9,6 +10,9 @@ import (
 
 // Press implements core.Inbox.
 func (c *Commands) Press(_ context.Context, p core.Press) core.Reply {
+	if line, ok := strings.CutPrefix(p.Action, commandButton); ok {
+		return c.answer(core.Command{Origin: p.Origin, Line: core.Text{Body: line}}, true)
+	}
 	action, ok := issue.ParseAction(p.Action)
 	if !ok {
 		return core.Reply{Text: staleButton}

@@ -113,31 +113,17 @@ func parsePattern(text string, zone *time.Location, now time.Time) (pattern, err
 	return p.pattern()
 }
 
-// Cut reads "WHEN @Agent PROMPT". rest starts at the agent, and is as it was typed.
-func Cut(line string, zone *time.Location, now time.Time) (rule Rule, rest string, err error) {
-	const example = "Try `weekdays 9:00 @Writer sum up yesterday's commits`."
-	at := agentStart(line)
-	switch {
-	case at < 0:
-		return Rule{}, "", withExample(errors.New("no `@Agent` follows the time"), example)
-	case strings.TrimSpace(line[:at]) == "":
-		return Rule{}, "", withExample(errors.New("the time must come before the agent"), example)
-	}
-	if rule, err = Parse(line[:at], zone, now); err != nil {
-		return Rule{}, "", err
-	}
-	return rule, line[at:], nil
-}
-
 var (
 	leadingName = regexp.MustCompile(`^(?i)[\s\pZ` + quotes + `]*@(every|yearly|annually|monthly|weekly|daily|midnight|hourly)\b`)
 	agentSign   = regexp.MustCompile(`(?:^|[\s\pZ` + quotes + `])([@＠])[^\s\pZ]`)
 )
 
-func agentStart(line string) int {
+// Cut divides "WHEN @Agent PROMPT" at the agent, and leaves both parts as they
+// were typed. Without an agent, rest is empty.
+func Cut(line string) (when, rest string) {
 	from := len(leadingName.FindString(line))
 	if m := agentSign.FindStringSubmatchIndex(line[from:]); m != nil {
-		return from + m[2]
+		return line[:from+m[2]], line[from+m[2]:]
 	}
-	return -1
+	return line, ""
 }

@@ -130,13 +130,14 @@ func TestCut(t *testing.T) {
 		"weekdays 9:00 ": "every weekday at 09:00", `"0 9 * * 1-5" `: "every weekday at 09:00", "“weekdays 9am”": "every weekday at 09:00",
 		"@daily ": "every day at 00:00", " @Every 1h\n": "every hour", "‘@daily’ UTC ": "every day at 00:00", "daily @ 9am ": "every day at 09:00",
 	} {
-		if rule, got, err := Cut(when+rest, seoul, now); err != nil || got != rest || rule.String() != want {
+		head, got := Cut(when + rest)
+		if rule, err := Parse(head, seoul, now); err != nil || got != rest || rule.String() != want {
 			t.Errorf("%q: got %q, %q, %v", when, rule, got, err)
 		}
 	}
-	for line, want := range map[string]string{"daily 9:00 mail a@b.example": "no `@Agent`", "@QA daily 9:00": "before the agent", "soon @QA go": "`soon`"} {
-		if _, _, err := Cut(line, seoul, now); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v", line, err)
+	for line, want := range map[string]string{"daily 9:00 mail a@b.example": "", "@QA daily 9:00": "@QA daily 9:00", "@daily": ""} {
+		if _, got := Cut(line); got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
 		}
 	}
 }
@@ -168,7 +169,8 @@ func FuzzParse(f *testing.F) {
 	}
 	zone := must(LoadZone("America/Santiago"))
 	f.Fuzz(func(t *testing.T, text string) {
-		rule, _, err := Cut(text+" @QA go", zone, now)
+		head, _ := Cut(text + " @QA go")
+		rule, err := Parse(head, zone, now)
 		if err != nil {
 			return
 		}
