@@ -42,6 +42,7 @@ type request struct {
 	options
 	book      schedule.Book
 	workspace *core.Workspace
+	usable    []*core.Workspace // by this person, from where they are
 	team      *core.Team
 	store     *store.Store
 	chats     map[core.Platform]core.Chat
@@ -81,6 +82,9 @@ func (c *Commands) run(given core.Command, pressed bool) (core.Reply, error) {
 	if cmd == nil {
 		return core.Reply{}, refusef("There is no command %s.\n\n%s", quote(given.Name), commandList)
 	}
+	if _, chosen := r.lookUp(workspaceOption); !chosen && len(r.usable) > 1 && r.get(scheduleOption) != "" {
+		return core.Reply{}, refusef("Each of %s numbers its own schedules. Say which: write `/baton in NAME %s …`, or give the option `workspace`.", namesOf(r.usable), cmd.name)
+	}
 	r.pressed = pressed
 	return cmd.run(r)
 }
@@ -98,13 +102,12 @@ func (c *Commands) admit(given core.Command) (*request, error) {
 		if chosen {
 			return strings.EqualFold(w.Name, strings.TrimSpace(name))
 		}
-		// The other schedule commands go by a number, which must not move with the agent.
-		return given.Name == "schedule add" && mention.NewRoster(w.Roster()).Lookup(agent) != ""
+		return mention.NewRoster(w.Roster()).Lookup(agent) != ""
 	})
 	if chosen && at < 0 {
 		return nil, refusef("You cannot use a workspace %s from here, only %s.", quote(name), namesOf(usable))
 	}
-	r.workspace = usable[max(at, 0)]
+	r.workspace, r.usable = usable[max(at, 0)], usable
 	r.book = schedule.Book{Desk: c.Desk, Workspace: r.workspace.Name, By: given.Origin}
 	return r, nil
 }
@@ -147,7 +150,7 @@ const commandButton = "/"
 
 // button names the workspace, so that it means the same wherever and whenever it is pressed.
 func (r *request) button(label, line string, values ...any) core.Button {
-	return core.Button{Label: label, Action: commandButton + "in " + r.workspace.Name + " " + fmt.Sprintf(line, values...)}
+	return core.Button{Label: label, Action: commandButton + `in "` + r.workspace.Name + `" ` + fmt.Sprintf(line, values...)}
 }
 
 // turnPage returns the buttons to a page's neighbours. line lacks only the page.

@@ -24,9 +24,9 @@ func help(r *request) (core.Reply, error) {
 		"\nA schedule with the option `quiet` posts only when there is something to report. With `skip-missed` it does not make up for times when baton was away.",
 		"\nIn a thread, write `@baton` and one of `stop`, `retry`, `continue`, `done`, `why`, `diff` or `reset`.",
 	}
-	if usable, _ := usableFrom(r.team, r.book.By); len(usable) > 1 {
+	if len(r.usable) > 1 {
 		lines = append(lines, fmt.Sprintf("\nCommands here go to %s. To choose among %s, write `/baton in NAME …` or give the option `workspace`.",
-			markdown.Code(r.workspace.Name), namesOf(usable)))
+			markdown.Code(r.workspace.Name), namesOf(r.usable)))
 	}
 	return private(lines), nil
 }

@@ -16,14 +16,14 @@ var synonyms = map[string]string{
 	"schedule create": "schedule add", "schedule unpause": "schedule resume", "schedule delete": "schedule remove", "schedule rm": "schedule remove",
 }
 
+var inWorkspace = regexp.MustCompile(`^(?i)[\s\pZ]*in[\s\pZ]+(?:["“]([^"”]+)["”]|([^\s\pZ]+))`)
+
 // readLine turns "[in WORKSPACE] NAME ARGUMENTS" into what a platform with native options would send.
 func readLine(line string) (name string, o options) {
-	word, rest := cutWord(line)
-	if strings.EqualFold(word, "in") {
-		word, rest = cutWord(rest)
-		o = o.with(workspaceOption, word)
-		word, rest = cutWord(rest)
+	if m := inWorkspace.FindStringSubmatch(line); m != nil {
+		o, line = o.with(workspaceOption, m[1]+m[2]), line[len(m[0]):]
 	}
+	word, rest := cutWord(line)
 	usual := func(name string) string { name = strings.ToLower(name); return cmp.Or(synonyms[name], name) }
 	if name = usual(word); name == "schedule" {
 		word, rest = cutWord(rest)
