@@ -25,6 +25,10 @@ type Workspaces interface {
 
 	// Held lists the numbers of the issues that have a folder now.
 	Held(w *Workspace) []int
+
+	// Spare returns the folder that the next new issue will get, and makes it if need be.
+	Spare(ctx context.Context, w *Workspace) (dir string, err error)
+	DropSpare(ctx context.Context, w *Workspace)
 }
 
 // IssueRef names an issue within its workspace.

@@ -20,6 +20,9 @@ func (d DataDir) Log(run RunID) string { return filepath.Join(d.Logs(), fmt.Spri
 // Files is the folder that a workspace's agents share with its threads; "" gives the folder of all.
 func (d DataDir) Files(workspace string) string { return d.path("files", workspace) }
 
+// MakeFiles makes a workspace's Files, unless it is there.
+func (d DataDir) MakeFiles(workspace string) error { return os.MkdirAll(d.Files(workspace), 0o700) }
+
 // IssueFiles holds an issue's attachments, its transcript, and what its agents leave for the thread.
 func (d DataDir) IssueFiles(workspace string, number int) string {
 	return filepath.Join(d.Files(workspace), strconv.Itoa(number))
@@ -61,7 +64,7 @@ func (d DataDir) OpenShared(workspace, path string) (*os.Root, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := d.MakeFiles(workspace); err != nil {
 		return nil, "", err
 	}
 	root, err := os.OpenRoot(dir)

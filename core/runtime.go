@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 )
@@ -13,6 +14,10 @@ type Runtime interface {
 	// With an error too, the Result holds what was produced and spent so far.
 	// No callback of the Turn is called after Run has returned.
 	Run(ctx context.Context, t Turn) (Result, error)
+
+	// Prepare is a hint that a Turn with no Conversation and this Launch's Key
+	// may come. It returns at once, and nothing is sent to a model.
+	Prepare(l Launch)
 }
 
 // Launch is what is fixed when an agent's process starts.
@@ -21,6 +26,14 @@ type Launch struct {
 	Dir             string // where it works
 	FilesDir        string // outside Dir: it may read here, and write too if it can edit
 	TrustRepoConfig bool
+}
+
+// Key is equal for launches that one process can serve. An agent's name and
+// instructions are no part of it, since they travel in the prompt.
+func (l Launch) Key() string {
+	a := l.Agent
+	return fmt.Sprintf("%q %q %t %q %q %q %q %q %q",
+		l.Dir, l.FilesDir, l.TrustRepoConfig, a.Runtime, a.Access, a.Model, a.Command, a.Args, a.PassEnv)
 }
 
 // Turn is one prompt to one agent.

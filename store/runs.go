@@ -136,6 +136,10 @@ func (q Queries) Conversation(issue core.IssueID, agent string) (*Conversation, 
 	return one[Conversation](q.db.Where("issue_id = ? AND agent = ?", issue, agent))
 }
 
+func (q Queries) Conversations(issue core.IssueID) ([]*Conversation, error) {
+	return all[Conversation](q.db.Where("issue_id = ?", issue))
+}
+
 // PutConversation makes c its agent's conversation on its issue.
 func (tx *Tx) PutConversation(c Conversation) {
 	tx.exec(`INSERT INTO conversations (issue_id, agent, runtime, cli_id, seen_seq) VALUES (?, ?, ?, ?, ?)

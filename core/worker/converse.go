@@ -52,7 +52,7 @@ func (p *Pool) launch(w *core.Workspace, a *core.Agent, dir string) core.Launch 
 
 // begin stores the conversation's id at once, so that it can be resumed after a crash.
 func (j *job) begin(in store.Conversation, id string) {
-	j.began.Store(true)
+	j.beginning.Do(func() { close(j.began) })
 	if id != "" && id != in.CLIID {
 		in.CLIID = id
 		j.note("the conversation's id", func(tx *store.Tx) { tx.PutConversation(in) })

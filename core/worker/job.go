@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"baton/core"
@@ -37,7 +36,10 @@ type job struct {
 	zone      *time.Location
 	log       *slog.Logger
 
-	began atomic.Bool
+	previous string // the agent that ran before it on the issue
+
+	began     chan struct{} // closed when the CLI has the prompt
+	beginning sync.Once
 }
 
 func (j *job) do(ctx context.Context, steered *store.Watcher) {
@@ -77,8 +79,13 @@ func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome
 	unlock()
 	if err == nil {
 		j.tell(checkout.Notes...)
+		attending.Go(func() { j.whileWorking(runCtx, checkout.Dir) })
 		o.Result, err = j.converse(runCtx, checkout.Dir, steps)
-		o.Began = j.began.Load()
+		select {
+		case <-j.began:
+			o.Began = true
+		default:
+		}
 	}
 
 	failure, failed := errors.AsType[*core.Failure](err)
@@ -101,6 +108,21 @@ func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome
 		j.gather(ctx, &o)
 	}
 	return o
+}
+
+// whileWorking looks ahead once the agent is well under way.
+func (j *job) whileWorking(ctx context.Context, dir string) {
+	if j.agent.Runtime != core.AnyCommand {
+		select {
+		case <-j.began:
+		case <-ctx.Done():
+		}
+	}
+	if lane.Sleep(ctx, headStart) {
+		j.lookAhead(dir)
+	} else {
+		j.stir()
+	}
 }
 
 // gather saves what the agent did besides answering: its edits and its files.

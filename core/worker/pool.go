@@ -23,6 +23,8 @@ type Pool struct {
 	Workspaces core.Workspaces
 	Data       core.DataDir
 	Size       int
+	Warm       int  // how many CLIs may wait for work
+	Eager      bool // spares are made before the first call
 	KeepFiles  time.Duration
 	Log        *slog.Logger
 
@@ -31,10 +33,12 @@ type Pool struct {
 	lastServed string     // the workspace that last got a worker
 
 	folders folderLocks
+	spares  spares
 }
 
 // Run takes work until ctx ends. Runs that are cut short then go back into the queue.
 func (p *Pool) Run(ctx context.Context) {
+	defer p.spares.open(ctx)()
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	queue := p.Desk.Store.Watch(store.QueueChanged)
@@ -43,6 +47,9 @@ func (p *Pool) Run(ctx context.Context) {
 		return
 	}
 	wg.Go(func() { p.tidy(ctx) })
+	if p.Eager {
+		p.Preheat()
+	}
 	p.work(ctx, &wg, queue, p.Claim)
 }
 
@@ -135,6 +142,7 @@ func (p *Pool) claim(c *issue.Change, r *store.Run) (*job, error) {
 		return nil, err
 	}
 	r = i.Unfinished(r.ID)
+	previous := i.LastAgent
 	started, err := i.Start(r)
 	c.Flush()
 	if !started {
@@ -143,6 +151,7 @@ func (p *Pool) claim(c *issue.Change, r *store.Run) (*job, error) {
 	p.lastServed = r.Workspace
 	return &job{
 		pool: p, run: *r, issue: *i.Issue, workspace: i.Config, agent: i.Config.Agent(r.Agent), zone: c.Team.Zone,
+		previous: previous, began: make(chan struct{}),
 		log: p.Log.With("workspace", i.Workspace, "issue", i.Number, "run", r.ID, "agent", r.Agent),
 	}, nil
 }
