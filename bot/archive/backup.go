@@ -35,8 +35,11 @@ const (
 	dataPart     = "data"
 )
 
-// worktreeRecords match, within a data folder, the files that tie each issue to its branch.
-var worktreeRecords = []string{"worktrees/*/held/*.json", "worktrees/*/released/*.json"}
+// These match, within a data folder, the files that tie each issue to its branch.
+const (
+	heldRecords     = "worktrees/*/held/*.json"
+	releasedRecords = "worktrees/*/released/*.json"
+)
 
 // label is a backup's first entry.
 type label struct {
@@ -111,7 +114,7 @@ func (b Backup) Stream(ctx context.Context, w io.Writer) error {
 	for _, folder := range []string{data.Files(""), data.Uploads(0), data.Logs()} {
 		p.folder(folder, path.Join(dataPart, filepath.Base(folder)))
 	}
-	for _, name := range glob(data, worktreeRecords...) {
+	for _, name := range glob(data, heldRecords, releasedRecords) {
 		p.file(filepath.Join(dir, name), path.Join(dataPart, name))
 	}
 	if p.err != nil {

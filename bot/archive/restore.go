@@ -114,6 +114,9 @@ func stage(ctx context.Context, backup string, staged, data core.DataDir) error 
 		if err != nil {
 			return err
 		}
+		if err := releaseWorktrees(staged); err != nil {
+			return err
+		}
 		from = l.DataDir
 	}
 	err := verify(ctx, staged.Database())
@@ -124,6 +127,15 @@ func stage(ctx context.Context, backup string, staged, data core.DataDir) error 
 		return fmt.Errorf("%s holds no sound database of baton's (%w): use another backup", backup, err)
 	}
 	return store.Relocate(ctx, staged.Database(), from, data)
+}
+
+// releaseWorktrees records that no issue has a worktree, so each gets one anew from its branch.
+func releaseWorktrees(data core.DataDir) (err error) {
+	for _, name := range glob(data, heldRecords) {
+		held := filepath.Join(string(data), filepath.Dir(name))
+		err = errors.Join(err, move(held, filepath.Join(filepath.Dir(held), "released"), filepath.Base(name)))
+	}
+	return err
 }
 
 func verify(ctx context.Context, path string) error {
@@ -174,7 +186,7 @@ func strays(ctx context.Context, database string, data core.DataDir) (names []st
 		return n
 	}
 	var top core.DataDir
-	for _, name := range slices.Concat(glob(data, worktreeRecords...), glob(data, top.Files("*")+"/*")) {
+	for _, name := range glob(data, heldRecords, releasedRecords, top.Files("*")+"/*") {
 		workspace := strings.Split(name, "/")[1]
 		if known, err := db.Knows(workspace, number(name)); err != nil {
 			return nil, err

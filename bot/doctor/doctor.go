@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -111,7 +112,7 @@ func checkDatabase(ctx context.Context, data core.DataDir) core.Finding {
 	}
 	_, newer := errors.AsType[*store.NewerError](err)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return core.Finding{Subject: "database: `baton serve` will make it"}
 	case newer:
 		return finding("database", err)
