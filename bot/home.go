@@ -25,4 +25,4 @@ func takeHome(dir string) (*home, error) {
 	return &home{held, fmt.Sprintf("%.12x", sha256.Sum256([]byte(held.DataDir)))}, nil
 }
 
-func (h *home) release() error { return h.Release() }
+func (h *home) release() error { return h.Close() }

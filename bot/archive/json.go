@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"baton/core"
@@ -49,7 +50,7 @@ type runJSON struct {
 
 // writeJSON writes an array of issues, each with its comments and runs.
 func (e Export) writeJSON(db *store.File, out *bufio.Writer) error {
-	out.WriteString("[")
+	fmt.Fprint(out, "[")
 	issues := array{out: out}
 	err := db.EachIssue(e.Workspace, e.Numbers, func(i *store.Issue) error {
 		head := issueJSON{i.Workspace, i.Number, i.Title, i.Status, i.Platform, i.Channel, i.Thread, i.CostUSD, utc(i.OpenedAt), utc(i.ActiveAt)}
@@ -71,14 +72,14 @@ func (e Export) writeJSON(db *store.File, out *bufio.Writer) error {
 		if err != nil {
 			return err
 		}
-		out.WriteString(`],"runs":[`)
-		defer out.WriteString("]}")
+		fmt.Fprint(out, `],"runs":[`)
+		defer fmt.Fprint(out, "]}")
 		return db.EachRun(i.ID, func(r *store.Run) error {
 			return add(&runs, runJSON{r.ID, r.Agent, r.State, r.Failure, r.InputTokens, r.OutputTokens, r.CostUSD, utc(r.StartedAt), utc(r.EndedAt)}, "}")
 		})
 	})
 	if err == nil { // an export that broke off must not parse
-		out.WriteString("\n]\n")
+		fmt.Fprint(out, "\n]\n")
 	}
 	return err
 }
@@ -96,11 +97,9 @@ func add[T issueJSON | commentJSON | runJSON](a *array, object T, end string) er
 		return err
 	}
 	if a.begun {
-		a.out.WriteString(",")
+		fmt.Fprint(a.out, ",")
 	}
 	a.begun = true
-	a.out.WriteString("\n")
-	a.out.Write(bytes.TrimSuffix(text, []byte("}")))
-	_, err = a.out.WriteString(end)
+	_, err = fmt.Fprintf(a.out, "\n%s%s", bytes.TrimSuffix(text, []byte("}")), end)
 	return err
 }

@@ -18,7 +18,7 @@ func writeMarkdown(db *store.File, i *store.Issue, out *bufio.Writer) error {
 	if i.CostUSD > 0 {
 		fmt.Fprintf(out, " · $%.2f", i.CostUSD)
 	}
-	out.WriteString("\n\n")
+	fmt.Fprint(out, "\n\n")
 	return db.EachComment(i.ID, func(c *store.Comment) error {
 		files, err := db.Attachments(c)
 		if err != nil {

@@ -68,7 +68,7 @@ func RestoreData(ctx context.Context, backup, dir string, replace bool) (aside s
 	} else if err != nil {
 		return "", err
 	}
-	defer held.Release()
+	defer held.Close()
 	data := held.DataDir
 	if exists(data.Database()) && !replace {
 		return "", fmt.Errorf("%s has a database already: add --replace to move it aside, or restore elsewhere with --data-dir", dir)

@@ -74,8 +74,8 @@ func Take(dir string) (*Held, error) {
 	return &Held{core.DataDir(dir), lock}, nil
 }
 
-// Release gives the folder up.
-func (h *Held) Release() error { return h.lock.Close() }
+// Close gives the folder up.
+func (h *Held) Close() error { return h.lock.Close() }
 
 // Check tells whether dir can be the data folder. It changes nothing. Its errors read "cause; cure".
 func Check(dir string) error {
