@@ -15,10 +15,14 @@ archives:
   - formats: [tar.gz]
     name_template: "baton_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     wrap_in_directory: true
-    files: [README*, CHANGELOG*, LICENSE*, config.example.toml, deploy/baton.service, docs/**/*]
+    files: [README*, CHANGELOG*, LICENSE*, config.example.toml, deploy/baton.service, docs]
 
 checksum:
   name_template: checksums.txt
 
 changelog:
+  disable: true
+
+# The archives are uploaded by hand.
+release:
   disable: true
