@@ -10,6 +10,7 @@ import (
 
 	"baton/bot/bottest"
 	"baton/bot/bottest/fakediscord"
+	"baton/bot/bottest/fakeslack"
 	"baton/core"
 )
 
@@ -33,6 +34,9 @@ func (p patient) edit(old, replacement string) {
 	p.write("config.toml", strings.Replace(p.read("config.toml"), old, replacement, 1))
 }
 
+func (p patient) dropTokens() { p.env = p.env[:2] }
+
+func (p patient) slack() *fakeslack.Server     { return p.h.Chat.(*fakeslack.Server) }
 func (p patient) discord() *fakediscord.Server { return p.h.Chat.(*fakediscord.Server) }
 
 func TestDoctorNamesEachFault(t *testing.T) {
@@ -43,7 +47,8 @@ func TestDoctorNamesEachFault(t *testing.T) {
 		spoil    func(patient)
 		want     []string // in the one fault's subject, problem and cure
 	}{
-		{"no config", core.Discord, func(p patient) { p.must(os.Remove(p.path("config.toml"))) }, []string{"there is no config.toml", "baton init"}},
+		{"no config", core.Discord, func(p patient) { p.dropTokens(); p.must(os.Remove(p.path("config.toml"))) },
+			[]string{"there is no config.toml", "baton init"}},
 		{"a slip in the config", core.Discord, func(p patient) { p.edit("timezone", "timezon") }, []string{"config.toml:1", "timezon", `"timezone"`}},
 		{"a broken .env", core.Discord, func(p patient) { p.write(".env", "A=\"b\n") }, []string{".env:1", "close any quotes"}},
 		{"no workspace folder", core.Discord, func(p patient) { p.edit(p.h.Dir, "gone") }, []string{"there is no folder", "correct dir"}},
@@ -64,7 +69,7 @@ func TestDoctorNamesEachFault(t *testing.T) {
 		{"not logged in", core.Discord, func(p patient) { p.installClaude(p.h, "exit 1") }, []string{"Claude Code 2.1.0", "claude auth login"}},
 		{"no users", core.Discord, func(p patient) { p.h.Users = nil; p.h.WriteConfig() }, []string{"shop", "`users` is empty", "mention the bot"}},
 
-		{"no token", core.Discord, func(p patient) { p.env = p.env[:2] }, []string{"Discord channels, but no token", "DISCORD_BOT_TOKEN"}},
+		{"no token", core.Discord, patient.dropTokens, []string{"Discord channels, but no token", "DISCORD_BOT_TOKEN"}},
 		{"a revoked token", core.Discord, func(p patient) { p.h.Chat.RevokeToken() }, []string{"Discord token", "DISCORD_BOT_TOKEN"}},
 		{"down", core.Discord, func(p patient) { p.discord().SetDown(true) }, []string{"Discord token", "check the network"}},
 		{"no intent", core.Discord, func(p patient) { p.discord().SetMessageContent(false) }, []string{"Message Content", "Bot"}},
@@ -74,10 +79,14 @@ func TestDoctorNamesEachFault(t *testing.T) {
 		{"a lacking permission", core.Discord, func(p patient) { p.discord().Deny(p.h.Channel, fakediscord.SendInThreads) },
 			[]string{"lacks Send Messages in Threads", "allow"}},
 
-		{"no tokens", core.Slack, func(p patient) { p.env = p.env[:2] }, []string{"Slack channels, but no token", "SLACK_BOT_TOKEN and SLACK_APP_TOKEN"}},
+		{"no tokens", core.Slack, patient.dropTokens, []string{"Slack channels, but no token", "SLACK_BOT_TOKEN and SLACK_APP_TOKEN"}},
 		{"one token", core.Slack, func(p patient) { p.env = append(p.env, "SLACK_APP_TOKEN=") }, []string{"Slack needs both", "connections:write"}},
 		{"a wrong bot token", core.Slack, func(p patient) { p.env = append(p.env, "SLACK_BOT_TOKEN=xoxb-1-made-up") }, []string{"SLACK_BOT_TOKEN"}},
 		{"a wrong app token", core.Slack, func(p patient) { p.env = append(p.env, "SLACK_APP_TOKEN=xapp-1-made-up") }, []string{"SLACK_APP_TOKEN"}},
+		{"a lacking scope", core.Slack, func(p patient) { p.slack().Grant("channels:read", "chat:write") }, []string{"Slack scopes", "channels:history", "reinstall"}},
+		{"not in the channel", core.Slack, func(p patient) { p.slack().SetJoined(p.h.Channel, false) }, []string{"Slack channel", "/invite"}},
+		{"an archived channel", core.Slack, func(p patient) { p.h.Chat.CloseThread(core.Thread{Channel: core.Channel{ID: p.h.Channel}}) },
+			[]string{"Slack channel", "archived"}},
 		{"an unknown channel", core.Slack, func(p patient) { p.edit(string(p.h.Channel), "C0000GONE") }, []string{"Slack channel C0000GONE"}},
 	} {
 		t.Run(string(tt.platform)+" "+tt.name, func(t *testing.T) {

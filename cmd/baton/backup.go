@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +24,7 @@ func (s *settings) loadForData() (*config.Config, error) {
 		return nil, fmt.Errorf("%w\nOr name the data folder with --data-dir", err)
 	}
 	c = &config.Config{}
-	if !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(s.configPath); err == nil {
 		c.Path = s.configPath
 	}
 	c.DataDir, err = filepath.Abs(s.dataDir)

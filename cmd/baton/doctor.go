@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"baton/bot/config"
 	"baton/bot/doctor"
 )
 
@@ -19,7 +21,13 @@ asks no model, and it works while baton serves. The exit status is 1 if a check 
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			findings := doctor.Examine(cmd.Context(), s.load)
+			findings := doctor.Examine(cmd.Context(), func() (*config.Config, error) {
+				// Other commands get by without a config. Here that would hide being in the wrong folder.
+				if _, err := os.Stat(s.configPath); err != nil {
+					return config.Load(s.configPath, os.Environ())
+				}
+				return s.load()
+			})
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}
