@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"sync"
 	"sync/atomic"
 
 	"baton/adapters/agentcli"
+	"baton/adapters/web"
 	"baton/adapters/worktree"
 	"baton/bot/config"
 	"baton/core"
@@ -41,6 +43,8 @@ type Bot struct {
 	commands *command.Commands
 	pool     *worker.Pool
 	outbox   *outbox.Outbox
+	solo     *worker.Solo // set while it serves only `baton ask`
+	dashboard
 }
 
 // inbox joins the two halves of core.Inbox.
@@ -60,8 +64,12 @@ func Serve(ctx context.Context, c *config.Config, logs io.Writer) error {
 }
 
 // Open takes the data folder, checks the tokens, and builds the parts. It starts no work.
-func Open(ctx context.Context, c *config.Config, logs io.Writer) (_ *Bot, err error) {
-	b := &Bot{config: c}
+func Open(ctx context.Context, c *config.Config, logs io.Writer) (*Bot, error) {
+	return open(ctx, &Bot{config: c}, logs)
+}
+
+func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
+	c := b.config
 	b.log = slog.New(slog.NewTextHandler(maskedWriter{logs, &b.secrets}, nil))
 	b.secrets.Learn(c.Slack.BotToken, c.Slack.AppToken, c.Discord.Token, c.DatabaseURL)
 	b.setTeam(c.Team)
@@ -74,12 +82,18 @@ func Open(ctx context.Context, c *config.Config, logs io.Writer) (_ *Bot, err er
 	if b.home, err = takeHome(c.DataDir); err != nil {
 		return nil, err
 	}
+	if err := b.listen(ctx); err != nil {
+		return nil, err
+	}
 	if b.store, err = store.Open(b.home.Database()); err != nil {
 		return nil, err
 	}
 	b.runtime = agentcli.New(agentcli.Options{Installation: b.home.id, Environ: c.Environ, Warm: c.WarmProcesses, Log: b.log})
 	b.runtime.Sweep()
-	b.chats = newChats(c, b.log)
+	b.chats = map[core.Platform]core.Chat{core.Web: web.Chat{Data: b.home.DataDir}}
+	if b.solo == nil {
+		maps.Copy(b.chats, newChats(c, b.log))
+	}
 	if err := b.verifyChats(ctx); err != nil {
 		return nil, err
 	}
@@ -99,6 +113,9 @@ func Open(ctx context.Context, c *config.Config, logs io.Writer) (_ *Bot, err er
 	if b.intake, err = intake.New(b.desk, b.chats, b.folders, b.home.DataDir, b.log); err != nil {
 		return nil, err
 	}
+	if err := b.openDashboard(); err != nil {
+		return nil, err
+	}
 	return b, nil
 }
 
@@ -110,10 +127,12 @@ func (b *Bot) Run(ctx context.Context) {
 	wg.Go(func() { b.intake.Run(ctx) })
 	wg.Go(func() { (&schedule.Clock{Desk: b.desk, Log: b.log}).Run(ctx) })
 	wg.Go(func() { b.followConfig(ctx) })
+	wg.Go(func() { b.web.Serve(ctx, b.listener) })
+	wg.Go(func() { b.web.KeepIndexed(ctx) })
 	for _, chat := range b.chats {
 		wg.Go(func() { chat.Run(ctx, inbox{b.intake, b.commands}) })
 	}
-	b.log.Info("baton is running", "workspaces", len(b.team.Load().Workspaces), "workers", b.config.Workers, "data", b.config.DataDir)
+	b.log.Info("baton is running", "workspaces", len(b.team.Load().Workspaces), "workers", b.config.Workers, "data", b.config.DataDir, "dashboard", b.base)
 	wg.Wait()
 }
 
@@ -129,7 +148,7 @@ func (b *Bot) Close() (err error) {
 		err = b.store.Close()
 	}
 	if b.home != nil {
-		err = errors.Join(err, b.home.release())
+		err = errors.Join(err, b.closeDashboard(), b.home.release())
 	}
 	return err
 }

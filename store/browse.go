@@ -82,6 +82,11 @@ func (q Queries) PostsBefore(issue core.IssueID, before core.PostID, characters,
 	return all[Post](query.Order("id DESC").Limit(limit))
 }
 
+// FirstPostSince returns the id of the issue's first post from a time on, or 0.
+func (q Queries) FirstPostSince(issue core.IssueID, since Time) (core.PostID, error) {
+	return value[core.PostID](q.db.Raw("SELECT COALESCE(MIN(id), 0) FROM posts WHERE issue_id = ? AND queued_at >= ?", issue, since))
+}
+
 // RunsOfRequests is RequestRuns for several status messages.
 func (q Queries) RunsOfRequests(issue core.IssueID, status []core.PostID) ([]*Run, error) {
 	return all[Run](q.db.Where("issue_id = ? AND status_id IN ?", issue, status).Order("status_id, id"))
@@ -104,4 +109,8 @@ func (q Queries) RunsAfter(id core.RunID, limit int) ([]*Run, error) {
 // RunsAmong returns the runs with those ids.
 func (q Queries) RunsAmong(ids []core.RunID) ([]*Run, error) {
 	return all[Run](q.db.Where("id IN ?", ids))
+}
+
+func (q Queries) UnfinishedRunIDs() ([]core.RunID, error) {
+	return value[[]core.RunID](q.db.Raw("SELECT id FROM runs INDEXED BY runs_unfinished WHERE ended_at = 0"))
 }

@@ -33,7 +33,10 @@ func folders() []string {
 	return []string{d.Worktrees(), d.Logs(), d.Files(""), d.Uploads(0), store.Backups}
 }
 
-func files() []string { return append(DatabaseFiles(""), lockName) }
+func files() []string {
+	var d core.DataDir
+	return append(DatabaseFiles(d), lockName, d.Token(), d.Address())
+}
 
 // DatabaseFiles returns the paths of the database and of SQLite's files beside it.
 func DatabaseFiles(d core.DataDir) []string {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +13,10 @@ func serveCommand(s *settings) *cobra.Command {
 	var workers int
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Listen in the chat, and run the agents that are called",
-		Args:  cobra.NoArgs,
+		Short: "Serve the dashboard, listen in the chat, and run the agents that are called",
+		Long: `Serve the dashboard, listen in the chat, and run the agents that are called.
+With no config, there is one agent for each AI CLI on the PATH, working on the current folder.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := s.load()
 			if err != nil {
@@ -24,7 +27,13 @@ func serveCommand(s *settings) *cobra.Command {
 					return errors.New("--workers cannot be negative: give the number of agents that may run at once")
 				}
 			}
-			return bot.Serve(cmd.Context(), c, cmd.ErrOrStderr())
+			b, err := bot.Open(cmd.Context(), c, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Open the dashboard:", b.SignInLink())
+			b.Run(cmd.Context())
+			return b.Close()
 		},
 	}
 	cmd.Flags().IntVar(&workers, "workers", 0, "run up to `N` agents at once, instead of the config's workers")

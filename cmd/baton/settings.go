@@ -1,11 +1,15 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"baton/bot"
 	"baton/bot/config"
 )
 
@@ -13,15 +17,22 @@ import (
 type settings struct {
 	configPath string
 	dataDir    string
+	flags      *pflag.FlagSet
 }
 
 func (s *settings) register(root *cobra.Command) {
-	root.PersistentFlags().StringVar(&s.configPath, "config", "config.toml", "the config `FILE`")
-	root.PersistentFlags().StringVar(&s.dataDir, "data-dir", "", "keep data in `DIR`, instead of the config's data_dir")
+	s.flags = root.PersistentFlags()
+	s.flags.StringVar(&s.configPath, "config", "config.toml", "the config `FILE`")
+	s.flags.StringVar(&s.dataDir, "data-dir", "", "keep data in `DIR`, instead of the config's data_dir")
 }
 
-func (s *settings) load() (*config.Config, error) {
-	c, err := config.Load(s.configPath, os.Environ())
+func (s *settings) load() (c *config.Config, err error) {
+	// A link to nowhere is a config that is broken, not one that is absent.
+	if _, absent := os.Lstat(s.configPath); errors.Is(absent, fs.ErrNotExist) && !s.flags.Changed("config") {
+		c, err = bot.FirstRun(".", os.Environ())
+	} else {
+		c, err = config.Load(s.configPath, os.Environ())
+	}
 	if err == nil && s.dataDir != "" {
 		c.DataDir, err = filepath.Abs(s.dataDir)
 	}

@@ -1,0 +1,35 @@
+import { call, toast } from "./api.js";
+import { compose } from "./composer.js";
+import { goLive, refresh } from "./live.js";
+import { editSchedule } from "./schedule.js";
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-action], [data-control], [data-post], [data-delete]");
+  if (!button) return;
+  const { action, control, post, delete: remove, then, confirm: question } = button.dataset;
+  if (question && !confirm(question)) return;
+  button.disabled = true;
+  try {
+    if (remove) await call("DELETE", remove);
+    else if (post) await call("POST", post);
+    else await call("POST", button.closest("[data-actions]").dataset.actions, { action, control });
+    if (then) return location.assign(then);
+  } catch (error) {
+    toast(error.message);
+  }
+  button.disabled = false;
+  refresh();
+});
+
+for (const form of document.querySelectorAll("[data-filters]")) {
+  form.addEventListener("change", (event) => event.target.matches("select") && form.submit());
+}
+document.querySelectorAll("[data-composer]").forEach(compose);
+document.querySelectorAll("[data-schedule]").forEach(editSchedule);
+goLive();
+
+// One at a time: a browser has few connections, and a check can be slow.
+for (const slot of document.querySelectorAll("[data-load]")) {
+  const response = await fetch(slot.dataset.load).catch(() => null);
+  slot.innerHTML = response?.ok ? await response.text() : "Could not be checked.";
+}

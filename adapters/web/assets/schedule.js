@@ -1,0 +1,28 @@
+import { call, latest, toast } from "./api.js";
+
+export function editSchedule(form) {
+  const { schedule: path, method, preview } = form.dataset;
+  const plan = form.querySelector("#plan"), hint = plan.textContent, when = form.elements.when;
+  const read = () => Object.fromEntries([...form.elements].filter((field) => field.name)
+    .map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value]));
+  // An edit sends only what changed: "in 2h" would otherwise count from now again.
+  const saved = method === "PATCH" ? read() : {};
+
+  when.addEventListener("input", latest(
+    async () => when.value.trim() && call("POST", preview, { when: when.value }),
+    (answer, error) => {
+      plan.textContent = error?.message ?? (answer ? `${answer.words} (${answer.zone})\nNext: ${answer.next_words.join(" · ")}` : hint);
+      plan.classList.toggle("problem", Boolean(error));
+    },
+  ));
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const changes = Object.fromEntries(Object.entries(read()).filter(([name, value]) => value !== saved[name]));
+    try {
+      const schedule = await call(method, path, changes);
+      location.assign(method === "PATCH" ? "/schedules" : schedule.path);
+    } catch (error) {
+      toast(error.message);
+    }
+  });
+}

@@ -1,0 +1,82 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"baton/core"
+)
+
+// Chat is the dashboard as a chat platform. Its pages read the outbox itself,
+// so a post is shown once it is stored, and sending it again shows nothing twice.
+type Chat struct{ Data core.DataDir }
+
+func (Chat) Platform() core.Platform      { return core.Web }
+func (Chat) Verify(context.Context) error { return nil }
+
+// Run hands nothing over: comments come in by intake's Submit.
+func (Chat) Run(ctx context.Context, inbox core.Inbox) {
+	inbox.Connected(core.Web)
+	<-ctx.Done()
+}
+
+func (Chat) Split(markdown string) []string {
+	if strings.TrimSpace(markdown) == "" {
+		return nil
+	}
+	return []string{markdown}
+}
+
+func (Chat) Post(_ context.Context, p core.Post) (core.Receipt, error) {
+	return core.Receipt{Thread: cmp.Or(p.Thread.ID, core.ThreadID(p.Key)), Message: core.MessageID(p.Key)}, nil
+}
+
+func (c Chat) Find(ctx context.Context, p core.Post) (core.Receipt, bool, error) {
+	receipt, err := c.Post(ctx, p)
+	return receipt, true, err
+}
+
+func (Chat) Edit(context.Context, core.MessageID, core.Post) error            { return nil }
+func (Chat) History(context.Context, core.Thread) ([]core.Message, error)     { return nil, nil }
+func (Chat) Missed(context.Context, core.Gap, func(core.Message) error) error { return nil }
+func (Chat) Link(core.Thread) string                                          { return "" }
+
+func (c Chat) Download(_ context.Context, a core.Attachment, w io.Writer) error {
+	file, err := os.OpenInRoot(c.spool(), a.Ref)
+	if err != nil {
+		return &core.ChatError{Outcome: core.Refused, Err: errors.New("it is no longer kept, so attach it again")}
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+// spool holds what people attach, for as long as other uploads are kept.
+func (c Chat) spool() string { return filepath.Join(c.Data.Uploads(0), "web") }
+
+// keep puts a file into the spool, for good: its comment is about to be acknowledged.
+func (c Chat) keep(name string, from io.Reader) (a core.Attachment, err error) {
+	if err := os.MkdirAll(c.spool(), 0o700); err != nil {
+		return a, err
+	}
+	file, err := os.CreateTemp(c.spool(), "")
+	if err != nil {
+		return a, err
+	}
+	a = core.Attachment{Name: name, Ref: filepath.Base(file.Name())}
+	a.Size, err = io.Copy(file, io.LimitReader(from, core.MaxAttachmentBytes+1))
+	return a, errors.Join(err, file.Sync(), file.Close())
+}
+
+func (c Chat) discard(files []core.Attachment) {
+	for _, a := range files {
+		if a.Ref != "" {
+			os.Remove(filepath.Join(c.spool(), a.Ref))
+		}
+	}
+}
