@@ -109,9 +109,13 @@ func (h *Harness) Agent(name string) *Agent { return h.stage.agent(name) }
 
 // Config returns the agent's part of the config.
 func (a *Agent) Config() string {
+	command := a.Command()
 	return fmt.Sprintf("[[workspaces.agents]]\nname = %q\nruntime = %q\ncommand = [%q, %q]\n%s\n",
-		a.Name, a.Runtime, standIn(a.stage.t), a.stage.dir, a.Settings)
+		a.Name, a.Runtime, command[0], command[1], a.Settings)
 }
+
+// Command returns the stand-in's command line.
+func (a *Agent) Command() []string { return []string{standIn(a.stage.t), a.stage.dir} }
 
 // Does gives the agent a script for each of its next turns. The last one stays.
 func (a *Agent) Does(scripts ...func(*Turn)) {

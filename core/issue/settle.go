@@ -81,7 +81,7 @@ func (i *Issue) save() {
 	if i.Errands {
 		i.change.Notify(store.ErrandsDue, int64(i.ID))
 	}
-	if i.ScheduleID != 0 && i.Status != i.saved.Status {
+	if i.ScheduleID != 0 && (i.Status != i.saved.Status || i.Failed != i.saved.Failed) {
 		i.change.Notify(store.SchedulesChanged, int64(i.ScheduleID))
 	}
 }

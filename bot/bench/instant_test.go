@@ -1,0 +1,171 @@
+package bench
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"baton/bot/bottest"
+	"baton/core"
+	"baton/store"
+)
+
+// instantTeam has two agents that answer at once: Backend, and QA, to whom it hands off if asked to.
+// They only read, so that in a plain folder they run side by side.
+type instantTeam struct {
+	h       *bottest.Harness
+	started chan time.Time // has each start, if someone is taking them
+	answers chan time.Time
+}
+
+func newInstantTeam(h *bottest.Harness) *instantTeam {
+	team := &instantTeam{h, make(chan time.Time, 2), make(chan time.Time, 2)}
+	note := func(c chan time.Time) {
+		select {
+		case c <- time.Now():
+		default:
+		}
+	}
+	h.Roster = []string{"Backend", "QA"}
+	h.Workspace = "max_daily_handoffs = 1000000"
+	for _, name := range h.Roster {
+		agent := h.Agent(name)
+		agent.Runtime, agent.Settings = core.AnyCommand, `access = "read"`
+		agent.Does(func(turn *bottest.Turn) {
+			note(team.started)
+			answer := "Done."
+			if name == "Backend" && strings.Contains(turn.Prompt, "hand off") {
+				answer = "@QA go on"
+			}
+			note(team.answers)
+			turn.Answer(answer)
+		})
+	}
+	return team
+}
+
+// spawn runs an agent's program directly.
+func (t *instantTeam) spawn() error {
+	words := t.h.Agent("QA").Command()
+	cmd := exec.CommandContext(t.h.T.Context(), words[0], words[1:]...)
+	cmd.Stdin = strings.NewReader("You are QA, and this is the baseline.")
+	_, err := cmd.Output()
+	return err
+}
+
+// committer returns a function that times the least durable commit: one row, with baton's settings, on the same disk.
+func committer(h *bottest.Harness) func() time.Duration {
+	db, err := store.Open(filepath.Join(h.T.TempDir(), "baseline.db"))
+	h.Must(err)
+	h.T.Cleanup(func() { db.Close() })
+	return func() time.Duration {
+		began := time.Now()
+		h.Must(db.Write(func(tx *store.Tx) error {
+			tx.AddPost(&store.Post{Body: "@Backend go"})
+			return nil
+		}))
+		return time.Since(began)
+	}
+}
+
+// rest lets the last sample's work end, as it would between two people's messages.
+func rest() { time.Sleep(20 * time.Millisecond) }
+
+func BenchmarkInstant(b *testing.B) {
+	through(b, entrances, func(b *testing.B, e entrance, h *bottest.Harness) {
+		team, commit := newInstantTeam(h), committer(h)
+		h.StartBinary()
+		door := e.door(h)
+		var toStart, toReply, handoff, baseStart, baseReply, baseHandoff samples
+		for n := range 200 {
+			rest()
+			first := commit()
+			began := time.Now()
+			h.Must(team.spawn())
+			ended := time.Now()
+			started, answered := <-team.started, <-team.answers
+			second := commit()
+			baseStart.add(first + started.Sub(began))
+			baseReply.add(first + ended.Sub(began) + second)
+			baseHandoff.add(ended.Sub(answered) + first + started.Sub(began))
+
+			rest()
+			began = time.Now()
+			door.open(fmt.Sprint("@Backend job ", n)).answered("Backend")
+			toReply.add(time.Since(began))
+			toStart.add((<-team.started).Sub(began))
+			<-team.answers
+
+			rest()
+			door.open(fmt.Sprint("@Backend hand off job ", n)).answered("QA")
+			<-team.started
+			handoff.add((<-team.started).Sub(<-team.answers))
+			<-team.answers
+		}
+		row(e.name+": message → instant agent starts", toStart, "a commit and a spawn", baseStart, target{ratio: 2})
+		row(e.name+": hand-off → next one starts", handoff, "a commit and a spawn", baseHandoff, target{ratio: 2})
+		row(e.name+": message → instant agent → reply", toReply, "two commits and a spawn", baseReply, target{ratio: 2})
+	})
+}
+
+func BenchmarkBurst(b *testing.B) {
+	for _, threads := range []int{200, 2000} {
+		b.Run(fmt.Sprint(threads), func(b *testing.B) {
+			through(b, chats, func(b *testing.B, e entrance, h *bottest.Harness) { burst(b, e, h, threads) })
+		})
+	}
+}
+
+func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
+	const workers = 4 // the default
+	team := newInstantTeam(h)
+	// One workspace queues at most 1,000 runs.
+	channels := []core.ChannelID{h.Channel}
+	for n := range threads / 500 {
+		channels = append(channels, h.Chat.NewChannel())
+		h.Extra += h.OtherWorkspace(fmt.Sprint("other", n), channels[n+1], "Backend")
+	}
+	h.StartBinary()
+	var ours, baseline samples
+	for range max(1, 1000/threads) {
+		began := time.Now()
+		var spawns errgroup.Group
+		spawns.SetLimit(workers)
+		for range threads {
+			spawns.Go(team.spawn)
+		}
+		h.Must(spawns.Wait())
+		baseline.add(time.Since(began))
+
+		began = time.Now()
+		var all []conversation
+		for n := range threads {
+			sent := h.Chat.Say(h.Ines, channels[n%len(channels)], fmt.Sprint("@Backend job ", n))
+			all = append(all, &chatThread{h: h, thread: h.Follow(sent), answers: map[string]int{}})
+		}
+		for _, c := range all {
+			c.answered("Backend")
+		}
+		ours.add(time.Since(began))
+		time.Sleep(2 * time.Second) // the status messages' last edits
+	}
+	what := fmt.Sprintf("%s: %d threads at once (peak %.0f MB)", e.name, threads, megabytes(b, h.PID(), "VmHWM"))
+	row(what, ours, "spawning them directly", baseline, target{ratio: 1.5})
+}
+
+func BenchmarkIdle(b *testing.B) {
+	through(b, chats, func(b *testing.B, e entrance, h *bottest.Harness) {
+		newInstantTeam(h)
+		h.StartBinary()
+		e.door(h).open("@Backend go").answered("Backend")
+		time.Sleep(3 * time.Second)
+		before := cpu(b, h.PID())
+		time.Sleep(10 * time.Second)
+		fmt.Printf("| %s: idle | %.1f MB resident, %s of CPU in 10 s | | | | ≤ 30 MB |\n", e.name, megabytes(b, h.PID(), "VmRSS"), ms(cpu(b, h.PID())-before))
+	})
+}
