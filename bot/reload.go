@@ -32,7 +32,7 @@ func (b *Bot) followConfig(ctx context.Context) {
 	var overflows <-chan error
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
-		defer watcher.Close()
+		defer func() { _ = watcher.Close() }()
 		events, overflows = watcher.Events, watcher.Errors
 	} else {
 		b.log.Warn("the config cannot be watched; send SIGHUP to reload it", "cause", err)

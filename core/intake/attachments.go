@@ -33,7 +33,7 @@ func (in *Intake) fetchFiles(ctx context.Context, row *store.Issue) error {
 	}
 	var problems []string
 	for n, a := range files {
-		var err error = errTooMany
+		err := errTooMany
 		if n < mostAttachments {
 			err = fetch(ctx, func() error { return in.download(ctx, row, a) })
 		}

@@ -3,6 +3,7 @@ package intake
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"baton/core"
@@ -83,9 +84,9 @@ func addressesBot(m core.Message) bool {
 
 // addLine writes config lines from keys and ids, in pairs.
 func addLine(pairs ...string) string {
-	var lines string
+	var lines []string
 	for pair := range slices.Chunk(pairs, 2) {
-		lines += fmt.Sprintf("%s = [%q]\n", pair[0], pair[1])
+		lines = append(lines, fmt.Sprintf("%s = [%q]", pair[0], pair[1]))
 	}
-	return markdown.Fence("", lines[:len(lines)-1])
+	return markdown.Fence("", strings.Join(lines, "\n"))
 }
