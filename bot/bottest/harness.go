@@ -88,7 +88,8 @@ func New(t testing.TB, platform core.Platform) *Harness {
 		Root: t.TempDir(), Dir: t.TempDir(), Roster: Roster, stage: newStage(t),
 	}
 	h.Users = []core.UserID{h.Ines, h.Tomas}
-	h.Env = append(chat.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())
+	// The proxy leads nowhere, so that a slip in a test's config cannot reach the real service.
+	h.Env = append(chat.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "HTTPS_PROXY=http://127.0.0.1:1")
 	t.Cleanup(func() {
 		h.Stop()
 		if h.db != nil {
