@@ -102,7 +102,7 @@ func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 	b.desk = &issue.Desk{Store: b.store, Team: b.team.Load, Secrets: &b.secrets}
 	b.pool = &worker.Pool{
 		Desk: b.desk, Runtime: b.runtime, Workspaces: b.folders, Data: b.home.DataDir,
-		Size: c.Workers, KeepFiles: c.KeepFilesFor, Log: b.log,
+		Size: c.Workers, Warm: c.WarmProcesses, KeepFiles: c.KeepFilesFor, Log: b.log,
 	}
 	b.desk.Claim = b.pool.Claim
 	b.commands = &command.Commands{Desk: b.desk, Chats: b.chats, Log: b.log}

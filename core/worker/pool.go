@@ -23,8 +23,7 @@ type Pool struct {
 	Workspaces core.Workspaces
 	Data       core.DataDir
 	Size       int
-	Warm       int  // how many CLIs may wait for work
-	Eager      bool // spares are made before the first call
+	Warm       int // how many CLIs may wait for work
 	KeepFiles  time.Duration
 	Log        *slog.Logger
 
@@ -47,9 +46,7 @@ func (p *Pool) Run(ctx context.Context) {
 		return
 	}
 	wg.Go(func() { p.tidy(ctx) })
-	if p.Eager {
-		p.Preheat()
-	}
+	p.Preheat()
 	p.work(ctx, &wg, queue, p.Claim)
 }
 

@@ -169,6 +169,9 @@ func (j *job) lookAhead(dir string) {
 
 // stir tells the pool of this job, as a hint of what comes next.
 func (j *job) stir() {
+	if j.pool.Warm == 0 {
+		return
+	}
 	if j.previous == "" {
 		j.pool.stir(j.workspace.Name, j.agent.Name)
 		return
