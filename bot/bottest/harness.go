@@ -114,10 +114,11 @@ func (h *Harness) WriteConfig() string {
 	for _, name := range h.Roster {
 		b.WriteString(h.Agent(name).Config())
 	}
-	path := filepath.Join(h.Root, "config.toml")
-	h.Must(os.WriteFile(path, []byte(b.String()+h.Extra), 0o600))
-	return path
+	h.Must(os.WriteFile(h.configPath(), []byte(b.String()+h.Extra), 0o600))
+	return h.configPath()
 }
+
+func (h *Harness) configPath() string { return filepath.Join(h.Root, "config.toml") }
 
 // Data is baton's data folder.
 func (h *Harness) Data() core.DataDir { return core.DataDir(filepath.Join(h.Root, "data")) }

@@ -91,7 +91,13 @@ func (h *Harness) StartBinary() {
 
 // Command returns a command for the real binary, on the harness's config.
 func (h *Harness) Command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), Binary(h.T), append([]string{"--config", h.WriteConfig()}, args...)...)
+	h.WriteConfig()
+	return h.CommandAsIs(args...)
+}
+
+// CommandAsIs is Command on the config as it was last written.
+func (h *Harness) CommandAsIs(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(context.Background(), Binary(h.T), append([]string{"--config", h.configPath()}, args...)...)
 	cmd.Env = h.Env
 	return cmd
 }
