@@ -22,7 +22,7 @@ const (
 var (
 	errHost   = api.Errorf(http.StatusForbidden, "baton does not answer to that host name. Open it as localhost, or have your proxy send that as the Host.")
 	errOrigin = api.Errorf(http.StatusForbidden, "Requests from other sites are refused.")
-	errToken  = api.Errorf(http.StatusUnauthorized, "To sign in, open the link that `baton serve` printed. A program sends what the data folder's `baton.token` holds, as a bearer token.")
+	errToken  = api.Errorf(http.StatusUnauthorized, "Open the link that `baton serve` printed when it started.\n\nFor the API, send the data folder's `baton.token` as a bearer token.")
 )
 
 func (s *Server) guard(w http.ResponseWriter, r *http.Request, routes http.Handler) {

@@ -63,6 +63,7 @@ func (s *Solo) Claim(c *issue.Change) error {
 // Run is Pool.Run for the issues taken.
 func (s *Solo) Run(ctx context.Context) {
 	p := s.Pool
+	defer p.spares.open(ctx)()
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	queue := p.Desk.Store.Watch(store.QueueChanged)

@@ -4,9 +4,9 @@ import { goLive, refresh } from "./live.js";
 import { editSchedule } from "./schedule.js";
 
 document.addEventListener("click", async (event) => {
-  const button = event.target.closest("[data-action], [data-control], [data-post], [data-delete]");
+  const button = event.target.closest("[data-press], [data-control], [data-post], [data-delete]");
   if (!button) return;
-  const { action, control, post, delete: remove, then, confirm: question } = button.dataset;
+  const { press: action, control, post, delete: remove, then, confirm: question } = button.dataset;
   if (question && !confirm(question)) return;
   button.disabled = true;
   try {

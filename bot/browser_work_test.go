@@ -1,0 +1,156 @@
+//go:build integration
+
+package bot_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"baton/bot/bottest"
+	"baton/bot/bottest/standin/cue"
+	"baton/core"
+	"baton/store"
+)
+
+const fix = "The address pattern refused hyphens before the `@`. Fixed, with a test:\n\n" +
+	"```go\n// Hyphens are allowed in the local part.\nvar address = regexp.MustCompile(`^[\\w.+-]+@[\\w.-]+$`)\n```\n\n@QA please run the sign-up suite"
+
+func TestBrowserChain(t *testing.T) {
+	h := bottest.New(t, core.Discord)
+	h.Roster = []string{"Lead", "Backend", "QA", "Writer"}
+	h.Agent("Lead").Settings = `instructions = "Plan the work and hand it out."`
+	h.Extra = "[[workspaces.agents]]\nname = \"Lint\"\nruntime = \"command\"\ncommand = [\"./lint\"]\n"
+	h.MakeRepository()
+	h.Agent("Backend").Does(bottest.Wait)
+	h.Agent("QA").Does(bottest.Wait)
+	h.Start()
+	d := h.Dashboard()
+	b := signIn(t, d)
+
+	thread := h.Say("@Backend sign-up fails for ops-admin@qa.example")
+	b.click("sign-up fails") // the list is live
+	b.sees(".at.call", "@Backend")
+	b.until("window.notReloaded = true")
+	turn := h.Agent("Backend").Next()
+	h.Must(os.WriteFile(filepath.Join(turn.Dir, "README.md"), []byte("shop\n\nAddresses may hold hyphens.\n"), 0o600))
+	turn.End(cue.End{Answer: []byte(fix), CostUSD: 0.21})
+	b.sees(".agent .hljs-keyword", "var")
+	b.sees(".changes", "1 file changed")
+
+	turn = h.Agent("QA").Next()
+	go func() { // an answer comes through the browser
+		if turn.Ask("npm run test:e2e -- sign-up") {
+			turn.Step("npm run test:e2e")
+		}
+	}()
+	b.sees(".run.running", "waits for approval")
+	b.types("textarea", "a draft")
+	b.looks("approval")
+	b.click("Allow")
+	b.sees(".run.running", "npm run test:e2e")
+	b.until(`window.notReloaded && document.querySelector("textarea").value === "a draft"`)
+
+	b.click("working")
+	b.sees(".log", "npm run test:e2e")
+	turn.Step("npm run lint")
+	b.sees(".log", "npm run lint")
+	b.looks("log")
+	b.click("#1")
+	b.click("Stop")
+	b.sees(".notice", "QA was stopped")
+	b.click("Retry")
+	h.Agent("QA").Next().End(cue.End{Answer: []byte("| Suite | Passed | Failed |\n|---|--:|--:|\n| sign-up | 31 | 0 |\n| login | 12 | 0 |"), CostUSD: 0.1})
+	b.sees(".agent td", "31")
+
+	b.until(`document.querySelector("textarea").select() ?? true`)
+	b.types("textarea", "@Wr"+kb.Tab+"note it in the changelog")
+	b.sees("#verdict", "Calls Writer")
+	b.click("Send")
+	thread.Expect("baton", "note it in the changelog")
+	b.sees(".agent", "Writer is done.")
+	b.looks("issue")
+	b.click("Diff")
+	b.sees(".lines .added", "hyphens")
+	b.looks("diff")
+
+	h.Agent("Backend").Does(bottest.Wait)
+	h.Say("@Backend 결제 오류가 납니다, 로그를 봐 주세요")
+	h.Say("@Lint check the checkout page").Becomes(core.Waiting)
+	d.Say(0, "@Lead plan the spring release")
+	closed := h.Say("@QA try the gift cards")
+	turn = h.Agent("QA").Next()
+	closed.Shows("QA")
+	h.Chat.CloseThread(closed.Thread)
+	turn.Answer("They work.")
+	h.Must(h.DB().Write(func(tx *store.Tx) error {
+		for day := 1; day < 28; day++ {
+			for n, agent := range h.Roster {
+				runs := (day*7 + n*3) % 5
+				tx.AddToTotal(store.Total{
+					Workspace: "shop", Day: time.Now().UTC().AddDate(0, 0, -day).Format(time.DateOnly), Agent: agent,
+					Runs: runs, Failures: runs / 4 * (day % 2), CostUSD: 0.17 * float64(runs), InputTokens: 9100 * int64(runs), OutputTokens: 700 * int64(runs),
+				})
+			}
+		}
+		return nil
+	}))
+	for _, page := range []struct{ name, path, selector, words string }{
+		{"connections", "/connections", "#undelivered .row", "shop #5"},
+		{"issues", "/", ".row:first-child", "waiting"},
+		{"search", "/?q=오류", ".excerpt", "결제 오류가"},
+		{"failure", "/workspaces/shop/issues/3", ".notice", "Install it"},
+		{"agents", "/agents", ".member:last-child", "not ready"},
+		{"usage", "/usage", "tbody", "Backend"},
+	} {
+		b.do(chromedp.Navigate(d.Base + page.path))
+		b.sees(page.selector, page.words)
+		b.looks(page.name)
+	}
+}
+
+func TestBrowserSchedule(t *testing.T) {
+	h := bottest.New(t, core.Discord)
+	h.Start()
+	b := signIn(t, h.Dashboard())
+	b.click("Schedules")
+	b.click("Add a schedule")
+	b.types("[name=when]", "weekdays 9:00")
+	b.sees("#plan", "Next: ")
+	b.types("[name=prompt]", "Run the smoke tests and report")
+	b.looks("new-schedule")
+	b.types("[name=when]", kb.Enter)
+	b.click("Run now")
+	b.sees("#history", "succeeded")
+	b.looks("schedule")
+	b.click("Pause")
+	b.sees(".state", "paused")
+	b.types("[name=prompt]", "!")
+	b.click("Save")
+	b.sees(".row", "!")
+	b.looks("schedules")
+	b.click("smoke tests")
+	b.click("Issue #1")
+	b.sees(".agent", "Lead is done.")
+}
+
+func TestBrowserFilesAndMarkup(t *testing.T) {
+	h := bottest.New(t, core.Discord)
+	h.Agent("Lead").Replies(awkwardMarkup)
+	h.Start()
+	b := signIn(t, h.Dashboard())
+	path := filepath.Join(t.TempDir(), "메모.txt")
+	h.Must(os.WriteFile(path, []byte("a note"), 0o600))
+	b.do(chromedp.SetUploadFiles("[type=file]", []string{path}))
+	b.types("textarea", "<b>read</b> this")
+	b.click("Send")
+	b.sees("h1", "<b>read</b> this")
+	b.sees(".file", "메모.txt")
+	b.sees(".agent", "<script>")
+	b.until(`!document.querySelector("#thread :is(script, img, [onerror], [href^=javascript])")`)
+	holds(t, h.Agent("Lead").Next().Prompt, `<attachment name="메모.txt">`)
+}
