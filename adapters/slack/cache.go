@@ -88,18 +88,15 @@ func (c *cache[V]) fill(ctx context.Context, e *entry[V], load func(context.Cont
 	}
 }
 
-func (c *cache[V]) expire(key string) {
+// forget is for a value that may be wrong, and so must not stand in.
+func (c *cache[V]) forget(key string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.entries[key]; e != nil {
-		e.expires = time.Time{}
-	}
+	delete(c.entries, key)
 }
 
-func (c *cache[V]) expireAll() {
+func (c *cache[V]) forgetAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, e := range c.entries {
-		e.expires = time.Time{}
-	}
+	clear(c.entries)
 }

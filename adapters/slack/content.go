@@ -24,6 +24,7 @@ const (
 var (
 	pingToken = regexp.MustCompile(`<(@[UWB][A-Z0-9]*[|>]|!(?i:here|channel|everyone|group)[|>]|!subteam\^)`)
 	pingWord  = regexp.MustCompile(`@((?i:here|channel|everyone))\b`)
+	foreign   = regexp.MustCompile(`\\([[:punct:]])|\*(\*[^*\s](?:[^*\n]*[^*\s\\])?\*)\*`) // an escape, or bold
 
 	errMisshapen = errors.New("the message's layout was refused by Slack")
 )
@@ -46,6 +47,11 @@ func defuse(text string) string {
 }
 
 func defuseWords(text string) string { return pingWord.ReplaceAllString(text, "@"+invisible+"$1") }
+
+// toMrkdwn rewrites the Markdown that Slack's own markup would show as stray characters.
+func toMrkdwn(text string) string {
+	return markdown.MapProse(markdown.PlainFences(text), func(prose string) string { return foreign.ReplaceAllString(prose, "$1$2") })
+}
 
 // content is what one message shows.
 type content struct {
@@ -71,7 +77,7 @@ func (c content) mrkdwn(text string) string {
 }
 
 // fallback is what a notification shows.
-func (c content) fallback() string { return c.mrkdwn(markdown.Line(c.text, fallbackRunes)) }
+func (c content) fallback() string { return c.mrkdwn(markdown.Line(toMrkdwn(c.text), fallbackRunes)) }
 
 // markdown is the usual shape of a message.
 func (c content) markdown() []slack.Block {
@@ -85,7 +91,7 @@ func (c content) markdown() []slack.Block {
 // block of each heading, rule and table, and allows fifty.
 func (c content) sections() []slack.Block {
 	var blocks []slack.Block
-	for _, part := range markdown.Split(markdown.FenceTables(c.text), sectionLimit) {
+	for _, part := range markdown.Split(toMrkdwn(markdown.FenceTables(c.text)), sectionLimit) {
 		pieces := []string{part}
 		if !fitsSection(escape(part)) {
 			pieces = markdown.Split(part, sectionLimit/len("&amp;"))

@@ -74,11 +74,11 @@ func (c *Chat) person(ctx context.Context, id string) (person, error) {
 			return person{}, err
 		}
 		user, err := c.api.GetUserInfoContext(ctx, id)
+		if err == nil && user.ID == "" {
+			err = errEmptyAnswer
+		}
 		if err != nil {
 			return person{id: id}, c.unlessLasting("users.info", err)
-		}
-		if user.ID == "" {
-			return person{}, explain(errEmptyAnswer)
 		}
 		bot := user.IsBot || id == slackbot
 		ours := user.TeamID == self.TeamID || slices.Contains(user.Enterprise.Teams, self.TeamID)
@@ -96,6 +96,9 @@ func (c *Chat) person(ctx context.Context, id string) (person, error) {
 func (c *Chat) bot(ctx context.Context, id string) (person, error) {
 	return c.bots.get(ctx, id, func(ctx context.Context) (person, error) {
 		bot, err := c.api.GetBotInfoContext(ctx, slack.GetBotInfoParameters{Bot: id})
+		if err == nil && bot.ID == "" {
+			err = errEmptyAnswer
+		}
 		if err != nil {
 			return person{id: id, bot: true}, c.unlessLasting("bots.info", err)
 		}
@@ -106,6 +109,9 @@ func (c *Chat) bot(ctx context.Context, id string) (person, error) {
 func (c *Chat) userGroups(ctx context.Context) ([]slack.UserGroup, error) {
 	return c.groups.get(ctx, "", func(ctx context.Context) ([]slack.UserGroup, error) {
 		groups, err := c.api.GetUserGroupsContext(ctx, slack.GetUserGroupsOptionIncludeUsers(true))
+		if err == nil && groups == nil {
+			err = errEmptyAnswer
+		}
 		return groups, c.unlessLasting("usergroups.list", err)
 	})
 }

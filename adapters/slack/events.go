@@ -55,9 +55,9 @@ func (s *session) event(ctx context.Context, sock *socket, frame socketmode.Requ
 			return nil
 		}
 	case e.Type == "user_change":
-		s.people.expire(changedUser(frame.Payload))
+		s.people.forget(changedUser(frame.Payload))
 	case strings.HasPrefix(e.Type, "subteam_"):
-		s.groups.expireAll()
+		s.groups.forgetAll()
 	case e.Type == "channel_id_changed":
 		s.log.Error("a Slack channel has a new id; put it in place of the old one in the config", "old", e.OldChannel, "new", e.NewChannel)
 	}

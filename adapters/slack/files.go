@@ -38,7 +38,7 @@ func (c *Chat) upload(ctx context.Context, p core.Post) (core.Receipt, error) {
 		ThreadTimestamp: string(p.Thread.ID),
 	}
 	caption := contentOf(p)
-	if comment := caption.mrkdwn(caption.text); len(p.Buttons) == 0 && fitsSection(comment) {
+	if comment := caption.mrkdwn(toMrkdwn(caption.text)); len(p.Buttons) == 0 && fitsSection(comment) {
 		share.InitialComment = comment
 	} else {
 		share.Blocks.BlockSet = caption.sections()

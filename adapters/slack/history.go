@@ -194,6 +194,9 @@ func (c *Chat) directs(ctx context.Context) ([]core.ChannelID, error) {
 		var next string
 		err := patiently(ctx, func() (err error) {
 			found, next, err = c.api.GetConversationsForUserContext(ctx, &params)
+			if err == nil && found == nil {
+				err = errEmptyAnswer
+			}
 			return c.unlessLasting("users.conversations", err)
 		})
 		for _, im := range found {

@@ -20,6 +20,7 @@ import (
 const (
 	ackWithin    = 2 * time.Second // of Slack's three
 	maxResponses = 5               // uses of one response_url
+	maxAckLines  = 40              // each may become one of fifty blocks, and Slack refuses an acknowledgement in silence
 	replyTimeout = 5 * time.Minute
 )
 
@@ -98,7 +99,8 @@ func (s *session) answer(ctx context.Context, in *interaction, ask func(core.Ori
 	}
 	parts := s.parts(reply)
 
-	if len(parts) == 1 && in.frame.Type == socketmode.RequestTypeSlashCommands && late.Stop() {
+	brief := len(parts) == 1 && strings.Count(parts[0].text, "\n") < maxAckLines
+	if brief && in.frame.Type == socketmode.RequestTypeSlashCommands && late.Stop() {
 		if in.sock.ack(in.frame.EnvelopeID, in.response(reply, parts[0], parts[0].markdown())) {
 			return
 		}

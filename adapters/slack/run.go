@@ -116,8 +116,8 @@ func (s *session) greet(ctx context.Context, connections int) {
 	s.crowded = connections > 1
 
 	// The events that keep these fresh may have been missed.
-	s.people.expireAll()
-	s.groups.expireAll()
+	s.people.forgetAll()
+	s.groups.forgetAll()
 	s.inbox.Connected(core.Slack)
 	s.tasks.Go(func() { _, _ = s.userGroups(ctx) }) // ready for the first message, which tries again if need be
 }

@@ -90,15 +90,16 @@ func (s *Server) answer(c *call, header http.Header) (status int, answer Object)
 		return http.StatusInternalServerError, nil
 	}
 	answer, code := s.perform(c)
-	switch {
-	case fault == fakechat.LandedError:
+	switch fault {
+	case fakechat.LandedError:
 		return http.StatusBadGateway, nil
-	case fault == fakechat.LandedLost:
+	case fakechat.LandedLost:
 		return 0, nil
-	case fault == LandedEmpty:
+	case LandedEmpty:
 		return http.StatusOK, Object{}
-	case fault == LandedInternal:
+	case LandedInternal:
 		code = "internal_error"
+	case fakechat.NoFault, fakechat.RateLimited, fakechat.ServerError:
 	}
 	if code != "" {
 		return http.StatusOK, Object{"ok": false, "error": code, "needed": c.needed}
