@@ -209,7 +209,7 @@ func TestOwnPostsAndSystemMessagesAreNotInput(t *testing.T) {
 	w.ok(w.chat.Edit(w.Context(), w.post(status).Message, status))
 	w.post(newPost(w.dev, "Backend", "@QA persona"))
 	w.post(withFile(newPost(w.dev, "Backend", "@QA file")))
-	for _, subtype := range strings.FieldsSeq("channel_join channel_topic thread_broadcast me_message") {
+	for subtype := range strings.FieldsSeq("channel_join channel_topic thread_broadcast me_message") {
 		w.SayWith(w.ines, w.dev.Channel.ID, object{"subtype": subtype, "text": subtype})
 	}
 	w.SayWith(w.NewBot("other"), w.dev.Channel.ID, object{"subtype": "bot_message", "user": "", "username": "baton", "text": "namesake"})
