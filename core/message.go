@@ -46,7 +46,7 @@ type Author struct {
 // Message is one chat message by anyone but baton.
 type Message struct {
 	Thread   Thread
-	ID       MessageID // unique within Thread.Channel
+	ID       MessageID // unique within Thread.Channel; those of one millisecond sort in the order sent
 	Opens    bool      // nothing in the thread comes before it
 	Author   Author
 	Text     Text

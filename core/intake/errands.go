@@ -87,24 +87,15 @@ func (in *Intake) fetchHistory(ctx context.Context, row *store.Issue) error {
 
 // recordHistory stores the messages that the issue lacks, as context.
 func (in *Intake) recordHistory(i *issue.Issue, history []core.Message) error {
-	var missing []core.Message
 	for _, m := range history {
 		known, err := i.Tx().CommentFrom(sourceOf(m))
 		if err != nil {
 			return err
 		}
 		if known == nil {
-			missing = append(missing, m)
-			continue
+			m.Text = in.storable(m.Text)
+			i.Record(commentOf(m, issue.KindOf(i.Config, i.Platform, m.Author)), m.Files...)
 		}
-		// These are stored later than the known one, so within its millisecond they would sort after it.
-		for n := len(missing) - 1; n >= 0 && store.At(missing[n].SentAt) >= known.SentAt; n-- {
-			missing[n].SentAt = (known.SentAt - 1).Time()
-		}
-	}
-	for _, m := range missing {
-		m.Text = in.storable(m.Text)
-		i.Record(commentOf(m, issue.KindOf(i.Config, i.Platform, m.Author)), m.Files...)
 	}
 	return nil
 }

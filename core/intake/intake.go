@@ -137,6 +137,8 @@ func (in *Intake) take(c *issue.Change, m core.Message) error {
 	switch {
 	case comment != nil && (row == nil || comment.IssueID != row.ID):
 		return nil // it belongs to an issue that this channel no longer has
+	case comment != nil && comment.EditedAt == store.At(m.EditedAt) && !asks:
+		return nil // it was fetched as context, and agents that have read it need not again
 	case row != nil:
 		i, err = c.Adopt(row)
 	case asks:

@@ -71,8 +71,16 @@ func (j *job) unseen(in store.Conversation) (comments []*store.Comment, whole bo
 			comments = append(comments, call)
 		}
 	}
-	slices.SortFunc(comments, func(a, b *store.Comment) int { return cmp.Or(cmp.Compare(a.SentAt, b.SentAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(comments, asWritten)
 	return comments, whole, err
+}
+
+// asWritten orders comments, which may have been stored in any order.
+func asWritten(a, b *store.Comment) int {
+	if a.SentAt == b.SentAt && a.Platform == b.Platform && a.Platform != core.Web && a.Message != b.Message {
+		return cmp.Compare(a.Message, b.Message)
+	}
+	return cmp.Or(cmp.Compare(a.SentAt, b.SentAt), cmp.Compare(a.ID, b.ID))
 }
 
 func (j *job) promptComment(c *store.Comment) (prompt.Comment, error) {
