@@ -44,7 +44,7 @@ func answersOnEachPlatform(t *testing.T, baton string) {
 	}
 }
 
-func TestInstallFromAClone(t *testing.T) {
+func TestIntegrationInstallFromAClone(t *testing.T) {
 	clone, bin := cloneOfBaton(t), t.TempDir()
 	runIn(t, clone, []string{"GOBIN=" + bin}, "go", "install", "./cmd/baton")
 	if err := os.RemoveAll(clone); err != nil {
@@ -54,7 +54,7 @@ func TestInstallFromAClone(t *testing.T) {
 }
 
 // It needs goreleaser 2 on the PATH.
-func TestInstallFromAReleaseArchive(t *testing.T) {
+func TestIntegrationInstallFromAReleaseArchive(t *testing.T) {
 	clone, unpacked := cloneOfBaton(t), t.TempDir()
 	runIn(t, clone, nil, "git", "tag", "v9.8.7")
 	runIn(t, clone, []string{"GORELEASER_CURRENT_TAG=v9.8.7"}, "goreleaser", "release", "--snapshot", "--clean")
