@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"baton/adapters/agentcli/acp"
 	"baton/adapters/agentcli/claude"
+	"baton/adapters/agentcli/codex"
 	"baton/adapters/agentcli/command"
 	"baton/adapters/agentcli/driver"
 	"baton/core"
@@ -72,6 +74,9 @@ func commandOf(a *core.Agent) ([]string, driver.CLI) {
 func drivers() map[core.RuntimeName]driver.Start {
 	return map[core.RuntimeName]driver.Start{
 		core.Claude:     claude.Start,
+		core.Codex:      codex.Start,
+		core.Gemini:     acp.StartGemini,
+		core.ACP:        new(acp.Ledger).Start,
 		core.AnyCommand: command.Start,
 	}
 }

@@ -80,7 +80,7 @@ func (p *Process) watch(cmd *exec.Cmd, stderr *os.File) {
 	reading.Go(func() { _, _ = io.CopyBuffer(&p.Noise, &output{file: stderr}, make([]byte, 4<<10)) })
 	_ = cmd.Wait() // the state tells all that the error does
 	p.state = cmd.ProcessState
-	_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+	p.Abort()
 	_ = p.stdout.SetReadDeadline(time.Now())
 	_ = stderr.SetReadDeadline(time.Now())
 	reading.Wait()
@@ -122,6 +122,9 @@ func (p *Process) Linger() bool {
 	}
 }
 
+// Abort kills the process group without waiting. End deals with the rest.
+func (p *Process) Abort() { _ = syscall.Kill(-p.pid, syscall.SIGKILL) }
+
 // Kill ends the process and all that it started, politely first, and waits.
 // What it wrote can still be read.
 func (p *Process) Kill() {
@@ -130,7 +133,7 @@ func (p *Process) Kill() {
 		tree.sessions[p.pid] = true
 		tree.signal(syscall.SIGTERM)
 		if !p.Linger() {
-			_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+			p.Abort()
 		}
 	}
 	tree.kill()

@@ -10,13 +10,24 @@ const tailBytes = 32 << 10
 
 // Tail keeps the last lines written to it. It is safe for concurrent use.
 type Tail struct {
-	mu   sync.Mutex
-	text []byte
+	mu    sync.Mutex
+	text  []byte
+	watch func([]byte)
+}
+
+// Watch shows each later write to see, which must not block. Nil ends that.
+func (t *Tail) Watch(see func([]byte)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.watch = see
 }
 
 func (t *Tail) Write(b []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.watch != nil {
+		t.watch(b)
+	}
 	t.text = append(t.text, b...)
 	if len(t.text) > 2*tailBytes {
 		t.text = append(t.text[:0], LastLines(t.text, tailBytes)...)

@@ -1,0 +1,74 @@
+package acp
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"path/filepath"
+
+	"baton/adapters/agentcli/driver"
+	"baton/core"
+)
+
+// rules map patterns to "allow", "ask" or "deny". The last match counts, and "*" sorts first.
+type rules map[string]string
+
+// opencodeEnv holds opencode to the access level; by itself it asks nothing.
+// Every ACP agent gets it, as a wrapper script can hide which one it is.
+func opencodeEnv(l driver.Launch) ([]string, error) {
+	var config map[string]any
+	if err := json.Unmarshal([]byte(cmp.Or(l.Env.Get("OPENCODE_CONFIG_CONTENT"), "{}")), &config); err != nil || config == nil {
+		return nil, l.CLI.Broken("cannot be given its access level.", "Make `OPENCODE_CONFIG_CONTENT` a JSON object, or unset it.", "")
+	}
+	permission := opencodePermission(l)
+	config["permission"] = permission
+	section(section(config, "agent"), "build")["permission"] = permission // the default agent's own rules come last
+	section(config, "experimental")["continue_loop_on_deny"] = true       // or a denial ends the turn without a word
+
+	env := []string{"OPENCODE_SERVER_PASSWORD=" + rand.Text()} // it opens a port
+	if !l.Trusted() {
+		env = append(env, "OPENCODE_DISABLE_PROJECT_CONFIG=1")
+		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} { // which that would drop too
+			if l.Instructions(name) != "" {
+				files, _ := config["instructions"].([]any)
+				config["instructions"] = append(files, filepath.Join(l.Dir, name))
+				break
+			}
+		}
+	}
+	content, _ := json.Marshal(config)
+	return append(env, "OPENCODE_CONFIG_CONTENT="+string(content)), nil
+}
+
+func opencodePermission(l driver.Launch) map[string]rules {
+	beyond, edit := "ask", rules{"*": "allow", "*.git": "ask", "*.git/*": "ask"}
+	switch l.Agent.Access {
+	case core.Full:
+		beyond = "allow"
+	case core.Edit:
+	default:
+		beyond, edit = "deny", rules{"*": "deny"}
+	}
+	permission := map[string]rules{"edit": edit, "question": {"*": "deny"}}
+	// Named one by one, to replace the person's own rules for them.
+	for _, tool := range []string{"*", "bash", "task", "webfetch", "websearch", "external_directory"} {
+		permission[tool] = rules{"*": beyond}
+	}
+	for _, tool := range []string{"read", "grep", "glob", "list", "todowrite"} {
+		permission[tool] = rules{"*": "allow"}
+	}
+	if l.FilesDir != "" {
+		permission["external_directory"][filepath.Join(l.FilesDir, "*")] = "allow"
+	}
+	return permission
+}
+
+// section returns the object under a key of the person's config, adding it if need be.
+func section(config map[string]any, key string) map[string]any {
+	object, ok := config[key].(map[string]any)
+	if !ok {
+		object = map[string]any{}
+		config[key] = object
+	}
+	return object
+}
