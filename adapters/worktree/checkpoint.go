@@ -55,6 +55,8 @@ func (is *issue) checkpoint(ctx context.Context, w *core.Workspace, t *tree, age
 	if err != nil {
 		return nil, err
 	}
+	prepared := len(t.Prepared)
+	st = t.withoutPrepared(st)
 	parents := []string{st.head}
 	strayed := st.branch != t.Branch || st.head == ""
 	if strayed {
@@ -81,7 +83,7 @@ func (is *issue) checkpoint(ctx context.Context, w *core.Workspace, t *tree, age
 			return nil, err
 		}
 	}
-	if tip == t.Tip && !strayed {
+	if tip == t.Tip && !strayed && len(t.Prepared) == prepared {
 		return st.nested, nil
 	}
 	t.Tip = tip

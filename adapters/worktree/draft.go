@@ -122,6 +122,9 @@ func (s *space) build(ctx context.Context, w *core.Workspace, d *draft) error {
 		}
 		d.warn("A submodule could not be checked out", fillSubmodules(ctx, g, d.repo.Top))
 	}
+	if len(w.Setup) > 0 {
+		d.warn("What `setup` changed could not be listed", d.notePrepared(ctx, g))
+	}
 	return errors.Join(ctx.Err(), d.write(d.claim))
 }
 

@@ -32,6 +32,8 @@ type tree struct {
 	Tip       string   // its last checkpoint
 	Branch    string   // "" until it is named
 	Copied    []string // files and folders never to commit
+	// Prepared has the digest of each file that setup changed, and that no agent has changed since.
+	Prepared map[string]string
 
 	dir     string
 	trusted bool
