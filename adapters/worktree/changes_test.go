@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"strings"
 	"testing"
 
 	"baton/core"
@@ -29,4 +30,26 @@ func TestWhatSetupChangedIsNoAgentsWork(t *testing.T) {
 	s.open(2)
 	s.release(2)
 	s.equal(s.sh(s.repo, "git branch --list 'baton/2*'"), "")
+}
+
+func TestCommitsTakenInFromTheBaseAreNotTheIssues(t *testing.T) {
+	for _, catchUp := range []string{"git rebase -q main", "git merge -q --no-edit main"} {
+		t.Run(catchUp, func(t *testing.T) {
+			s := newShop(t, firstCommit)
+			dir := s.open(1).Dir
+			s.sh(dir, "echo b > b.txt")
+			s.save(1)
+			s.sh(s.repo, "seq 100 > theirs.txt; git add -A; git commit -qm second")
+			s.sh(dir, catchUp+"; echo c > c.txt")
+			s.equal(s.save(1), core.Changes{Branch: "baton/1-fix-sign-up", Files: 2, Added: 2})
+
+			// The person's merge takes nothing out of the issue's diff.
+			s.sh(s.repo, "git merge -q baton/1-fix-sign-up")
+			s.sh(dir, "echo d > d.txt; git add -A; git commit -qm more")
+			s.equal(s.save(1).Files, 1)
+			diff := must(s.Diff(s.Context(), s.w, ref(1)))
+			s.equal(strings.Count(diff, "diff --git"), 3)
+			s.equal(strings.Contains(diff, "theirs.txt"), false)
+		})
+	}
 }

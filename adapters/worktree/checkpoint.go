@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,9 +32,12 @@ func (f *Folders) Checkpoint(ctx context.Context, w *core.Workspace, ref core.Is
 	if err != nil || t == nil || !t.present() {
 		return core.Changes{}, err
 	}
-	before := t.Tip
+	before, base := t.Tip, t.Base
 	if _, err := is.checkpoint(ctx, w, t, agent); err != nil {
 		return core.Changes{}, fmt.Errorf("cannot make a checkpoint: %w", err)
+	}
+	if t.Base != base { // the commits that it took in are no change of the agent's
+		before = t.Base
 	}
 	return t.changesSince(ctx, before)
 }
@@ -86,8 +90,27 @@ func (is *issue) checkpoint(ctx context.Context, w *core.Workspace, t *tree, age
 	if tip == t.Tip && !strayed && len(t.Prepared) == prepared {
 		return st.nested, nil
 	}
+	if st.head != t.Tip {
+		t.followBase(ctx, w, tip)
+	}
 	t.Tip = tip
 	return st.nested, is.save(held, t)
+}
+
+// followBase moves the issue's base if an agent has merged or rebased onto
+// newer commits of the workspace's. Where git cannot tell, the base stays.
+func (t *tree) followBase(ctx context.Context, w *core.Workspace, tip string) {
+	upstream, err := git{dir: w.Dir}.reading().commit(ctx, cmp.Or(w.Base, "HEAD"))
+	if err != nil || upstream == "" {
+		return
+	}
+	shared, err := t.refs().text(ctx, "merge-base", upstream, tip)
+	if err != nil {
+		return
+	}
+	if had, err := t.refs().descends(ctx, t.Tip, shared); err == nil && !had {
+		t.Base = shared
+	}
 }
 
 // unfinished names an operation that a commit from outside would wreck.

@@ -28,7 +28,7 @@ type tree struct {
 	ID        string
 	Common    string // the repository's .git folder
 	Subfolder string
-	Base      string   // the commit that it started from
+	Base      string   // the commit that it started from, or has caught up with
 	Tip       string   // its last checkpoint
 	Branch    string   // "" until it is named
 	Copied    []string // files and folders never to commit
