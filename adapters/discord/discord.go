@@ -1,7 +1,7 @@
 // Package discord connects baton to Discord.
 //
 // Messages reach the inbox in the order of their arrival, and whenever one had
-// to be let go the inbox is told to catch up. Every post carries an invisible
+// to be let go the inbox is told to catch up. Every post carries a
 // marker, so one whose answer was lost can be found and is not sent again.
 package discord
 
@@ -37,6 +37,7 @@ type Chat struct {
 	api      api
 	known    directory
 	hooks    webhooks
+	marking  marking
 	commands []core.CommandSpec
 	log      *slog.Logger
 	silence  time.Duration

@@ -1,7 +1,6 @@
 package discord
 
 import (
-	"crypto/sha256"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,10 +20,6 @@ const (
 	buttonsPerRow   = 5
 	buttonLimit     = 80
 	labelLimit      = 100 // of a thread's name, a description or a choice
-
-	// markerDigits are Unicode's invisible mathematical operators: they take no
-	// room, and join with nothing around them.
-	markerDigits = "\u2061\u2062\u2063\u2064"
 )
 
 var (
@@ -40,20 +35,6 @@ func (c *Chat) Split(text string) []string {
 	})
 	return markdown.Split(text, textLimit)
 }
-
-// marker spells 64 bits of a key's hash. A webhook's post has no other place
-// for something that comes back in the history.
-func marker(key string) string {
-	digits := []rune(markerDigits)
-	sum := sha256.Sum256([]byte(key))
-	var out []rune
-	for _, b := range sum[:8] {
-		out = append(out, digits[b>>6], digits[b>>4&3], digits[b>>2&3], digits[b&3])
-	}
-	return string(out)
-}
-
-func unmarked(content string) string { return strings.TrimRight(content, markerDigits+" ") }
 
 // outgoing is the body of a post, an edit or a reply.
 type outgoing struct {
@@ -94,8 +75,13 @@ func render(p core.Post) outgoing {
 		out.Content += "\n<@" + string(p.Notify) + ">"
 		out.AllowedMentions.Users = []string{string(p.Notify)}
 	}
-	// The space keeps the marker out of a link that ends the text.
-	out.Content += " " + marker(p.Key)
+	return out
+}
+
+// marked is render for a new post, which may have to be found again.
+func (c *Chat) marked(p core.Post) outgoing {
+	out := render(p)
+	out.Content = c.marking.mark(out.Content, markerOf(p.Key))
 	return out
 }
 

@@ -3,7 +3,6 @@ package discord
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -109,7 +108,7 @@ func (c *Chat) Find(ctx context.Context, p core.Post) (core.Receipt, bool, error
 		}
 	}
 	for _, place := range places {
-		id, err := c.search(ctx, self, parent, place, marker(p.Key), since)
+		id, err := c.search(ctx, self, parent, place, markerOf(p.Key), since)
 		if id != "" {
 			return receipt(p.Thread, id), true, nil
 		}
@@ -133,7 +132,7 @@ func (c *Chat) postsSince(ctx context.Context, forum channel, since time.Time) (
 }
 
 // search returns the id of baton's message with that marker, or "".
-func (c *Chat) search(ctx context.Context, self identity, parent channel, place, marker string, since time.Time) (string, error) {
+func (c *Chat) search(ctx context.Context, self identity, parent channel, place string, wanted marker, since time.Time) (string, error) {
 	a, cursor := c.api, ""
 	for {
 		page, err := a.page(ctx, place, cursor)
@@ -143,7 +142,7 @@ func (c *Chat) search(ctx context.Context, self identity, parent channel, place,
 		for _, m := range page {
 			switch {
 			case !m.spoken() || !c.own(self, m):
-			case strings.HasSuffix(m.Content, marker):
+			case wanted.ends(m.Content):
 				return m.ID, nil
 			case m.Content == "": // no post of baton's is empty: Discord hides it
 				return "", &core.ChatError{Outcome: core.NotSent, After: time.Minute, Err: errIntent}

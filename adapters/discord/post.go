@@ -89,26 +89,28 @@ func (c *Chat) ensureThread(ctx context.Context, parent channel, p core.Post) er
 }
 
 func (c *Chat) postAsBot(ctx context.Context, parent channel, p core.Post) (string, error) {
-	out := render(p)
+	out := c.marked(p)
 	out.Content = namePrefix(p.Sender) + out.Content
 	if parent.isForum() && p.Thread.ID == "" {
 		start := newThreadStart(p)
 		start.Message = &out
-		return c.send(ctx, pathf("/channels/%s/threads", parent.ID), start, p.File)
+		return c.send(ctx, pathf("/channels/%s/threads", parent.ID), start, p)
 	}
 	out.Nonce, out.EnforceNonce = p.Key, p.Key != ""
-	return c.send(ctx, pathf("/channels/%s/messages", destination(p.Thread)), out, p.File)
+	return c.send(ctx, pathf("/channels/%s/messages", destination(p.Thread)), out, p)
 }
 
 // send returns the id of what it made.
-func (c *Chat) send(ctx context.Context, path string, payload any, file *core.File) (string, error) {
-	if file != nil {
-		payload = upload{payload, file}
+func (c *Chat) send(ctx context.Context, path string, payload any, p core.Post) (string, error) {
+	if p.File != nil {
+		payload = upload{payload, p.File}
 	}
 	var made struct {
-		ID string `json:"id"`
+		ID      string `json:"id"`
+		Content string `json:"content"`
 	}
 	err := c.api.call(ctx, http.MethodPost, path, payload, &made)
+	c.marking.learn(made.Content, markerOf(p.Key))
 	return made.ID, err
 }
 

@@ -88,12 +88,49 @@ func TestFindTellsEqualTextsApart(t *testing.T) {
 	})
 }
 
+func TestFindSurvivesStrippedCharacters(t *testing.T) {
+	everywhere(t, func(w *world, in core.Thread) {
+		w.StripInvisible()
+		for _, sender := range []string{"QA", ""} {
+			w.restart()
+			for range 2 { // before Discord has shown that it strips, and after
+				lost, unsent := newPost(in, sender, "the same"), newPost(in, sender, "the same")
+				w.FailPosts(fakechat.LandedLost)
+				_, err := w.chat.Post(w.Context(), lost)
+				w.fails(err, core.Unknown, "Discord")
+				w.post(newPost(in, sender, "the same"))
+
+				_, found, err := w.chat.Find(w.Context(), lost)
+				w.equal([]any{found, err}, []any{true, nil})
+				_, found, err = w.chat.Find(w.Context(), unsent)
+				w.equal([]any{found, err}, []any{false, nil})
+			}
+		}
+	})
+}
+
+func TestFooterShowsOnlyWhileItIsNeeded(t *testing.T) {
+	w := newWorld(t)
+	in := w.newThread()
+	hasFooter := func() bool {
+		p := newPost(in, "QA", "hello")
+		w.post(p)
+		page, err := w.chat.api.page(t.Context(), string(in.ID), "")
+		content := page[len(page)-1].Content
+		w.equal([]any{unmarked(content), err}, []any{"hello", nil})
+		return strings.Contains(content, markerOf(p.Key).footer())
+	}
+	w.equal([]bool{hasFooter(), hasFooter()}, []bool{true, false})
+	w.StripInvisible()
+	w.equal([]bool{hasFooter(), hasFooter(), hasFooter()}, []bool{false, true, true})
+}
+
 func TestFindReadsPastPages(t *testing.T) {
 	w := newWorld(t)
 	p := newPost(w.newThread(), "QA", "buried")
 	want := w.post(p)
 	for range 250 {
-		w.Reply(w.ines, p.Thread, "a copy "+marker(p.Key))
+		w.Reply(w.ines, p.Thread, "a copy "+markerOf(p.Key).invisible())
 	}
 	r, _, err := w.chat.Find(t.Context(), p)
 	w.equal([]any{r, err}, []any{want, nil})

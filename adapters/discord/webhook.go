@@ -46,7 +46,7 @@ func (w *webhooks) owns(id string) bool {
 
 // postAsAgent replaces a webhook that somebody has deleted, once.
 func (c *Chat) postAsAgent(ctx context.Context, parent channel, p core.Post) (id string, err error) {
-	out := render(p)
+	out := c.marked(p)
 	out.Username = p.Sender
 	query := "?wait=true" // or else Discord may lose the post in silence
 	if p.Thread.ID != "" {
@@ -59,7 +59,7 @@ func (c *Chat) postAsAgent(ctx context.Context, parent channel, p core.Post) (id
 		if hook, err = c.webhookOf(ctx, parent.ID); err != nil {
 			return "", beforeSending(err)
 		}
-		id, err = c.send(ctx, pathf("/webhooks/%s/%s", hook.ID, hook.Token)+query, out, p.File)
+		id, err = c.send(ctx, pathf("/webhooks/%s/%s", hook.ID, hook.Token)+query, out, p)
 		if !hasCode(err, codeUnknownWebhook, codeBadWebhookToken) {
 			break
 		}

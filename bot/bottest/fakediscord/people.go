@@ -259,6 +259,7 @@ func (s *Server) threadsOf(parent *channel) []*channel {
 
 var (
 	namePrefix = regexp.MustCompile(`^\*\*(.+)\*\* ›\n`)
+	smallPrint = regexp.MustCompile(`\n-# \w{8}$`)
 	escape     = regexp.MustCompile(`\\(.)`)
 	invisible  = strings.NewReplacer("\u200b", "", "\u2061", "", "\u2062", "", "\u2063", "", "\u2064", "")
 )
@@ -276,7 +277,7 @@ func (s *Server) posted(m *message) fakechat.Posted {
 	return p
 }
 
-// shown is a text as people read it.
+// shown is a text as people read it, without the code in small print at its end.
 func (s *Server) shown(content string) string {
 	content = mention.ReplaceAllStringFunc(content, func(token string) string {
 		if u := s.users[strings.Trim(token, "<@!>")]; u != nil {
@@ -284,5 +285,5 @@ func (s *Server) shown(content string) string {
 		}
 		return token
 	})
-	return strings.TrimSpace(invisible.Replace(content))
+	return strings.TrimSpace(smallPrint.ReplaceAllString(strings.TrimSpace(invisible.Replace(content)), ""))
 }

@@ -112,6 +112,9 @@ func (s *Server) check(r *request, d *draft) *answer {
 			seen[b.CustomID] = true
 		}
 	}
+	if s.trouble.strips {
+		d.Content = invisible.Replace(d.Content)
+	}
 	d.Content = strings.TrimSpace(d.Content)
 	return nil
 }

@@ -21,6 +21,7 @@ const (
 // trouble is all that has been arranged to go wrong.
 type trouble struct {
 	down     bool
+	strips   bool
 	posts    []fakechat.Fault
 	requests map[string][]fakechat.Fault // by a part of the path
 	random   *rand.Rand
@@ -54,6 +55,12 @@ func (s *Server) SetDown(down bool) {
 	if s.trouble.down = down; down {
 		s.dropSockets()
 	}
+}
+
+// StripInvisible drops format characters from what the bot sends from now on, as Discord may.
+func (s *Server) StripInvisible() {
+	defer s.change()()
+	s.trouble.strips = true
 }
 
 func (s *Server) RevokeToken() {
