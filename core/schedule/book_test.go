@@ -131,3 +131,17 @@ func TestTheNumberOfSchedulesIsLimited(t *testing.T) {
 	must(r.Remove(7))
 	must(r.Add(fields("@daily", "one more")))
 }
+
+func TestATimeWithoutADateDoesNotEndARepeatingSchedule(t *testing.T) {
+	simulate(t, "2027-01-04 00:30", func(r *rig) {
+		r.add("weekdays 9:00")
+		for _, time := range []string{"10:00", "at 10am", "“10:00”", "10:00 Asia/Seoul", "friday 10:00"} {
+			r.refused(Invalid, "only once")(r.Edit(1, Fields{When: &time}))
+		}
+		for _, time := range []string{"tomorrow 10:00", "today 10:00", "in 2h", "next friday 10:00", "march 1 9:00", "2027-03-01 14:00"} {
+			must(r.Edit(1, Fields{When: new("weekdays 9:00")}))
+			must(r.Edit(1, Fields{When: &time}))
+		}
+		must(r.Edit(1, Fields{When: new("11:00")})) // it is for one time by now
+	})
+}

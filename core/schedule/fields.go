@@ -44,6 +44,9 @@ func (b Book) apply(c *issue.Change, s *store.Schedule, f Fields) error {
 		if err != nil {
 			return err
 		}
+		if s.Rule != "" && !old.Once() && rule.Once() && couldRepeat(*f.When, c.Now) {
+			return refuse(Invalid, "Schedule %d repeats, and %s would make it run only once. Say how it repeats, as in `weekdays 9:00` or `every friday 9:00`. For one time, give a date.", s.Number, quote(*f.When))
+		}
 		s.Rule, s.Typed = rule.Encode(), b.Desk.Secrets.Safe(strings.TrimSpace(*f.When))
 		if s.State == store.Active {
 			s.DueAt = firstDue(s, rule, c.Now)
@@ -98,6 +101,12 @@ func parseRule(text string, zone *time.Location, now time.Time) (when.Rule, erro
 		return rule, refuse(Invalid, "%c%s", unicode.ToUpper(first), err.Error()[size:])
 	}
 	return rule, nil
+}
+
+// couldRepeat reports whether a WHEN for one time names no date, as "10:00" and "friday 10:00" do not.
+func couldRepeat(text string, now time.Time) bool {
+	_, err := when.Parse("daily "+text, time.UTC, now)
+	return err == nil
 }
 
 // parseUntil reads the end of a pause. A day without a time of day means its start.
