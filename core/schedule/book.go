@@ -257,7 +257,11 @@ func (b Book) change(number int, change func(*issue.Change, *store.Schedule) err
 	return changed, err
 }
 
+// own makes s the person's, unless it posts in someone else's direct messages, which must end when that person leaves.
 func (b Book) own(s *store.Schedule) {
+	if s.Direct && s.Place().Where().Channel != b.By.Channel {
+		return
+	}
 	s.OwnerPlatform, s.Owner = b.By.Channel.Platform, b.By.Author
 	s.Owner.Name = b.Desk.Secrets.Safe(s.Owner.Name)
 }

@@ -145,3 +145,22 @@ func TestATimeWithoutADateDoesNotEndARepeatingSchedule(t *testing.T) {
 		must(r.Edit(1, Fields{When: new("11:00")})) // it is for one time by now
 	})
 }
+
+func TestADirectScheduleEndsWhenItsReaderLeaves(t *testing.T) {
+	simulate(t, "2027-01-04 00:30", func(r *rig) {
+		r.By.Channel.ID, r.By.Direct = "D1", true
+		r.add("@hourly")
+		r.By = core.Origin{Channel: core.Channel{Platform: core.Web, ID: "shop"}, Author: core.Author{Name: "owner", Owner: true}}
+		must(r.Edit(1, Fields{Agent: new("Writer")}))
+		r.reload(func(w *core.Workspace) { w.Users = w.Users[1:] })
+		r.refused(Conflict, "direct messages of ines")(r.Resume(1))
+		r.refused(Conflict, "direct messages of ines")(r.Run(1))
+		r.until("2027-01-04 01:30")
+		r.expectIssues(0)
+
+		must(r.Edit(1, Fields{Channel: &channel}))
+		must(r.Resume(1))
+		r.until("2027-01-04 02:30")
+		r.expectIssues(1)
+	})
+}

@@ -36,7 +36,6 @@ func (f Fields) required() Fields {
 // apply checks the fields and writes them into s, which becomes the person's.
 func (b Book) apply(c *issue.Change, s *store.Schedule, f Fields) error {
 	w := c.Team.Workspace(s.Workspace)
-	b.own(s)
 	if f.When != nil {
 		// A new time that names no zone is meant where the old one was.
 		old, _ := when.Decode(s.Rule)
@@ -73,6 +72,7 @@ func (b Book) apply(c *issue.Change, s *store.Schedule, f Fields) error {
 	if f.Channel != nil && *f.Channel != s.Place().Where().Channel {
 		s.Platform, s.Channel, s.Direct = f.Channel.Platform, f.Channel.ID, false
 	}
+	b.own(s)
 	if !posts(w, s) {
 		return refuse(Invalid, "The channel %s does not belong to %s. Choose one that does.", quote(string(s.Channel)), quote(w.Name))
 	}

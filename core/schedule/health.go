@@ -78,6 +78,8 @@ func misfit(team *core.Team, s *store.Schedule) string {
 		return "Its channel left the workspace. Resume it once that is back."
 	case w.Agent(s.Agent) == nil:
 		return fmt.Sprintf("Its agent, %s, is no longer in the config. Edit it to name another, then resume it.", markdown.Escape(s.Agent))
+	case !w.Allows(s.OwnerPlatform, s.Owner) && s.Direct:
+		return fmt.Sprintf("It posts in the direct messages of %s, who is no longer among the workspace's users. Resume it once they are back, or give it a channel on the dashboard.", markdown.Escape(s.Owner.Name))
 	case !w.Allows(s.OwnerPlatform, s.Owner):
 		return fmt.Sprintf("Its owner, %s, is no longer among the workspace's users. Whoever resumes it becomes its owner.", markdown.Escape(s.Owner.Name))
 	}
