@@ -30,6 +30,8 @@ func TestReadLine(t *testing.T) {
 		{"schedule\u00a0Add  weekdays 9:00 @QA, one\n  two @Writer quiet", "schedule add", given{"when": "weekdays 9:00", "agent": "@QA", "prompt": "one\n  two @Writer quiet"}},
 		{"schedule add “0 9 * * *”@QA go", "schedule add", given{"when": "“0 9 * * *”", "agent": "@QA", "prompt": "go"}},
 		{"schedule add —quiet @daily --Skip-Missed @QA\ngo", "schedule add", given{"post": "quiet", "missed": "skip-missed", "when": "@daily", "agent": "@QA", "prompt": "go"}},
+		{"schedule add `0 9 * * *` `@QA` go", "schedule add", given{"when": "`0 9 * * *`", "agent": "@QA", "prompt": "go"}},
+		{"schedule edit 3 “@Writer”", "schedule edit", given{"schedule": "3", "agent": "@Writer"}},
 		{"schedule edit #3 @weekly", "schedule edit", given{"schedule": "#3", "when": "@weekly"}},
 		{"schedule edit 3 @Writer", "schedule edit", given{"schedule": "3", "agent": "@Writer"}},
 		{"schedule edit 3 always-post", "schedule edit", given{"schedule": "3", "post": "always-post"}},

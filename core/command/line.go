@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -94,5 +95,7 @@ func readFields(line string) (o options) {
 		}
 	}
 	agent, prompt := cutWord(call)
-	return o.with(whenOption, strings.Join(time, " ")).with(agentOption, strings.TrimRight(agent, ",:")).with(promptOption, prompt)
+	// A quote that opens the agent's name has been left at the end of the time.
+	time = slices.DeleteFunc(time, func(word string) bool { return strings.Trim(word, when.Quotes) == "" })
+	return o.with(whenOption, strings.Join(time, " ")).with(agentOption, strings.TrimRight(agent, ",:"+when.Quotes)).with(promptOption, prompt)
 }

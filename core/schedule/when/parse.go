@@ -12,9 +12,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// Quotes are the marks that people put around words.
+const Quotes = "\"'`“”‘’„«»"
+
 const (
 	maxBytes = 500
-	quotes   = "\"'`“”‘’„«»"
 	examples = "Try `weekdays 9:00`, `every 15m`, `tomorrow 2pm Europe/Berlin` or `0 9 * * 1-5`."
 )
 
@@ -46,7 +48,7 @@ func parse(text string, zone *time.Location, now time.Time) (Rule, error) {
 		return Rule{}, fmt.Errorf("the time is longer than %d characters", maxBytes)
 	}
 	words := strings.FieldsFunc(tidy.Replace(norm.NFKC.String(strings.ToValidUTF8(text, "?"))), func(c rune) bool {
-		return unicode.IsSpace(c) || strings.ContainsRune(quotes, c)
+		return unicode.IsSpace(c) || strings.ContainsRune(Quotes, c)
 	})
 	words, zone, err := cutZone(words, zone)
 	if err != nil {
@@ -114,8 +116,8 @@ func parsePattern(text string, zone *time.Location, now time.Time) (pattern, err
 }
 
 var (
-	leadingName = regexp.MustCompile(`^(?i)[\s\pZ` + quotes + `]*@(every|yearly|annually|monthly|weekly|daily|midnight|hourly)\b`)
-	agentSign   = regexp.MustCompile(`(?:^|[\s\pZ` + quotes + `])([@＠])[^\s\pZ]`)
+	leadingName = regexp.MustCompile(`^(?i)[\s\pZ` + Quotes + `]*@(every|yearly|annually|monthly|weekly|daily|midnight|hourly)\b`)
+	agentSign   = regexp.MustCompile(`(?:^|[\s\pZ` + Quotes + `])([@＠])[^\s\pZ]`)
 )
 
 // Cut divides "WHEN @Agent PROMPT" at the agent, and leaves both parts as they
