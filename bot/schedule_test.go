@@ -2,11 +2,13 @@ package bot_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"baton/bot/bottest"
 	"baton/bot/bottest/fakechat"
+	"baton/bot/bottest/fakediscord"
 	"baton/core"
 )
 
@@ -104,4 +106,60 @@ func TestAScheduleWhoseAgentLeavesTellsItsOwner(t *testing.T) {
 			t.Errorf("pinged %q, want the owner", pings)
 		}
 	})
+}
+
+func TestAScheduleInADirectMessageStaysThere(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
+		h.Extra = h.OtherWorkspace("web shop", h.Chat.NewChannel(), "Ops")
+		h.Start()
+		direct := h.Chat.SayDirect(h.Ines, "@Lead hello")
+		h.Follow(direct).Expect("Lead")
+		in := direct.Thread.Channel.ID
+		for _, agent := range []string{"QA", "Ops"} {
+			added, err := h.Chat.Command(h.Ines, in, "schedule add",
+				core.Option{Name: "when", Value: "in 1s"}, core.Option{Name: "agent", Value: agent}, core.Option{Name: "prompt", Value: "my errand"})
+			h.Must(err)
+			holds(t, added.Text, "Schedule 1", agent+": my errand")
+			bottest.Await(t, agent+" to answer in the direct messages", func() bool {
+				return slices.ContainsFunc(h.Chat.Opened(in), func(th core.Thread) bool { return len(h.Follow(fakechat.Sent{Thread: th}).From(agent)) == 1 })
+			})
+		}
+		h.ExpectRuns("Lead", "QA", "Ops")
+		lacks(t, slash(h, h.Tomas, "schedule list").Text+slash(h, h.Tomas, "issues").Text, "my errand")
+		if opened := h.Chat.Opened(h.Channel); len(opened) > 0 {
+			t.Errorf("the channel got %v", opened)
+		}
+	})
+}
+
+func TestDiscordSuggestsAgentsAndSchedules(t *testing.T) {
+	t.Parallel()
+	h := bottest.New(t, core.Discord)
+	h.Roster, h.Extra = []string{"Lead", "Writer"}, h.OtherWorkspace("web shop", h.Chat.NewChannel(), "Ops")
+	h.Start()
+	direct := h.Chat.SayDirect(h.Ines, "@Lead hello").Thread.Channel.ID
+	addSchedule(h, "daily 9:00", "Writer", "sum up "+strings.Repeat("😀가", 200))
+	for _, tt := range []struct {
+		by                     core.UserID
+		in                     core.ChannelID
+		command, option, typed string
+		want                   []string
+	}{
+		{h.Ines, h.Channel, "schedule add", "agent", "", []string{"Lead", "Writer"}},
+		{h.Ines, h.Channel, "schedule add", "agent", "@wr", []string{"Writer"}},
+		{h.Ines, direct, "schedule add", "agent", "", []string{"Lead", "Writer", "Ops"}},
+		{h.Ines, direct, "schedule list", "workspace", "web", []string{"web shop"}},
+		{h.Tomas, h.Channel, "schedule pause", "schedule", "sum", []string{"1"}},
+		{h.Stranger, h.Channel, "schedule pause", "schedule", "", nil},
+	} {
+		suggestions, err := h.Chat.(*fakediscord.Server).Complete(tt.by, tt.in, tt.command, core.Option{Name: tt.option, Value: tt.typed})
+		h.Must(err)
+		var got []string
+		for _, s := range suggestions {
+			got = append(got, s.Value)
+		}
+		if !slices.Equal(got, tt.want) {
+			t.Errorf("%+v: got %q", tt, got)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,8 +21,9 @@ const (
 func (c *Commands) Complete(_ context.Context, given core.Command, option string) (suggestions []core.Suggestion) {
 	typed := strings.TrimLeft(options(given.Options).get(option), "@＠#")
 	offer := func(name string) {
-		if len(suggestions) < mostSuggestions && strings.Contains(mention.Fold(name), mention.Fold(typed)) {
-			suggestions = append(suggestions, core.Suggestion{Label: name, Value: name})
+		s := core.Suggestion{Label: name, Value: name}
+		if len(suggestions) < mostSuggestions && strings.Contains(mention.Fold(name), mention.Fold(typed)) && !slices.Contains(suggestions, s) {
+			suggestions = append(suggestions, s)
 		}
 	}
 	if option == workspaceOption {
@@ -37,8 +39,14 @@ func (c *Commands) Complete(_ context.Context, given core.Command, option string
 	}
 	switch option {
 	case agentOption:
-		for _, name := range r.workspace.Roster() {
-			offer(name)
+		// A new schedule goes to the first workspace that has its agent.
+		_, chosen := r.lookUp(workspaceOption)
+		for _, w := range r.usable {
+			if w == r.workspace || !chosen && r.get(scheduleOption) == "" {
+				for _, name := range w.Roster() {
+					offer(name)
+				}
+			}
 		}
 	case scheduleOption:
 		found, err := r.book.Search(typed, mostSuggestions)
