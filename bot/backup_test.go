@@ -127,6 +127,9 @@ func TestRestoreLosesNothing(t *testing.T) {
 	for _, bad := range []string{"cut.tar.gz", "config.toml", "text.db"} {
 		holds(t, a.refused("restore", "--replace", bad), bad, "use another")
 	}
+	for _, noFile := range []string{"-", "/dev/stdin", "data"} {
+		holds(t, a.refused("restore", noFile), "save the backup as a file")
+	}
 	holds(t, a.refused("restore", "saved.tar.gz"), "has a database already", "--replace")
 
 	for _, backup := range []string{"copy.db", "saved.tar.gz"} {

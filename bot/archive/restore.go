@@ -25,6 +25,10 @@ func isDatabase(backup string) bool { return strings.EqualFold(filepath.Ext(back
 // RestoreSettings writes the backup's config to configPath, and its .env and
 // instruction files beside that. It returns those that it wrote: a file that exists is kept.
 func RestoreSettings(ctx context.Context, backup, configPath string) (written []string, err error) {
+	// It is read twice, which a pipe does not allow.
+	if info, err := os.Stat(backup); backup == "-" || err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is a pipe or a folder: save the backup as a file, and name that", backup)
+	}
 	if isDatabase(backup) {
 		return nil, nil
 	}
