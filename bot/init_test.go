@@ -11,6 +11,7 @@ import (
 	"github.com/creack/pty"
 
 	"baton/bot/bottest"
+	"baton/bot/bottest/fakediscord"
 	"baton/bot/config"
 	"baton/core"
 )
@@ -32,6 +33,11 @@ func firstAnswer(t *testing.T, h *bottest.Harness, a *account) {
 	}
 	report, _ := a.exits(1, "doctor")
 	holds(t, report, "ok    Lead, Backend, QA, Writer: Claude Code 2.1.0", "no workspace has one", "mention the bot")
+
+	if h.Chat.Platform() == core.Discord { // the fake's token does not start with its application's id
+		holds(t, a.run("init", "--steps"), "`baton doctor` prints the link")
+		holds(t, report, "client_id="+fakediscord.ApplicationID+"&")
+	}
 
 	a.serve("msg=connected platform=" + platform)
 	hint := h.Say("@baton hello").Shows("channels", string(h.Channel)).Text

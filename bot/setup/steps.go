@@ -66,13 +66,14 @@ func (p *Plan) discordInvite() string {
 		token = c.Discord.Token
 	}
 	if id := applicationOf(token); id != "" {
-		return "4. Invite the bot to your server:\n\n" + discord.InviteURL(id) + "\n"
+		return "4. Invite the bot to your server:\n\n" + discord.InviteURL(id) + "\n\n" +
+			"   If Discord does not know that application, as with a very old one, `baton doctor` prints the link that it does know.\n"
 	}
 	return "4. Invite the bot to your server. The id is on the General Information page,\n" +
 		"   and `baton init --steps` fills it in once the token is set:\n\n" + discord.InviteURL("APPLICATION_ID") + "\n"
 }
 
-// applicationOf reads the id that a bot token starts with, which the bot shares with its application.
+// applicationOf reads the id that a bot token starts with, which the bot shares with its application unless that is very old.
 func applicationOf(token string) string {
 	first, _, _ := strings.Cut(token, ".")
 	id, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(first, "="))
