@@ -95,3 +95,17 @@ func TestMissedFailsRatherThanSkips(t *testing.T) {
 	full := errors.New("disk full")
 	w.equal(w.chat.Missed(t.Context(), gap, func(core.Message) error { return full }), full)
 }
+
+func TestMissedReadsOnPastAChannelThatFails(t *testing.T) {
+	w := newWorld(t)
+	broken := w.NewChannel()
+	w.Say(w.ines, w.dev, "call")
+	w.FailRequests(string(broken), fakechat.ServerError)
+	var heard []string
+	err := w.chat.Missed(t.Context(), core.Gap{Channels: []core.ChannelID{broken, w.dev}}, func(m core.Message) error {
+		heard = append(heard, m.Text.Body)
+		return nil
+	})
+	w.fails(err, core.Unknown, "502")
+	w.equal(heard, []string{"call"})
+}

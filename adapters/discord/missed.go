@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,20 +20,17 @@ func (c *Chat) Missed(ctx context.Context, gap core.Gap, receive func(core.Messa
 		return err
 	}
 	r := catchUp{decoder: d, since: gap.Since, receive: receive, active: activeThreads{}}
+	// One conversation's failure must not keep the others' calls waiting.
+	var failures []error
 	for _, id := range gap.Channels {
-		if err := r.readChannel(ctx, string(id)); err != nil {
-			return err
-		}
+		failures = append(failures, r.readChannel(ctx, string(id)))
 	}
 	for _, t := range gap.Threads {
-		if !t.Direct || t.Channel.Platform != core.Discord {
-			continue
-		}
-		if err := r.read(ctx, directChannel(string(t.Channel.ID))); err != nil {
-			return err
+		if t.Direct && t.Channel.Platform == core.Discord {
+			failures = append(failures, r.read(ctx, directChannel(string(t.Channel.ID))))
 		}
 	}
-	return nil
+	return cmp.Or(failures...)
 }
 
 type catchUp struct {
