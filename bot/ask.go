@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func Ask(ctx context.Context, c *config.Config, q *ask.Question) error {
 // only on the issues that are asked about: q's, and those of other asks that find it.
 func askAlone(ctx context.Context, c config.Config, q *ask.Question) error {
 	c.Listen, c.WarmProcesses, c.Workers = anyPort, 0, max(c.Workers, 1)
-	b, err := open(ctx, &Bot{config: &c, solo: new(worker.Solo)}, io.Discard)
+	b, err := open(ctx, &Bot{config: &c, solo: new(worker.Solo)}, errorsOnly{q.Notes})
 	if err != nil {
 		return err
 	}
@@ -84,6 +85,16 @@ func (b *Bot) finishOthers(ctx context.Context, notes io.Writer) {
 		tell()
 		lane.SleepUntil(ctx, time.Time{}, changes.C)
 	}
+}
+
+// errorsOnly passes on the records of a log that are errors.
+type errorsOnly struct{ io.Writer }
+
+func (w errorsOnly) Write(record []byte) (int, error) {
+	if !bytes.Contains(record, []byte(" level=ERROR ")) {
+		return len(record), nil
+	}
+	return w.Writer.Write(record)
 }
 
 func (b *Bot) followed(i *store.Issue) error {

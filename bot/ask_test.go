@@ -2,11 +2,13 @@ package bot_test
 
 import (
 	"fmt"
+	"io"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 
+	"baton/adapters/web/ask"
 	"baton/bot/bottest"
 	"baton/bot/bottest/standin/cue"
 	"baton/core"
@@ -86,6 +88,33 @@ func TestAskAloneLeavesTheChatAlone(t *testing.T) {
 	h.Settings = ""
 	h.Start()
 	thread.Expect("Backend", "Backend is done.")
+}
+
+// typist presses the next key whenever it is asked to.
+type typist struct {
+	strings.Builder
+	keys     []string
+	keyboard io.Writer
+}
+
+func (p *typist) Write(shown []byte) (int, error) {
+	if strings.Contains(string(shown), "Allow it?") {
+		go fmt.Fprintln(p.keyboard, p.keys[0])
+		p.keys = p.keys[1:]
+	}
+	return p.Builder.Write(shown)
+}
+
+func TestAskApprovesOnATerminal(t *testing.T) {
+	h, d := startDashboard(t)
+	h.Agent("QA").Does(func(turn *bottest.Turn) { turn.Answer(fmt.Sprint(turn.Ask("make"), turn.Ask("rm -r ."))) })
+	keyboard, keys := io.Pipe()
+	defer keys.Close()
+	var answers strings.Builder
+	screen := &typist{keys: []string{" Y", ""}, keyboard: keys}
+	q := &ask.Question{Workspace: "shop", Body: "@QA go", Answers: &answers, Notes: screen, Keyboard: keyboard}
+	h.Must(q.Put(t.Context(), d.Client, true))
+	holds(t, screen.String()+answers.String(), "make", "Allow it?", "rm -r .", "Allow it?", "-i 1", "true false")
 }
 
 func TestAskTwiceAtOnce(t *testing.T) {

@@ -74,6 +74,7 @@ func filledDashboard(b *testing.B, issues int) bottest.Dashboard {
 			INSERT INTO %s SELECT %s FROM copies CROSS JOIN %[2]s WHERE %[4]s = 1`,
 			copies, table, strings.Join(columns, ", "), map[bool]string{true: "id", false: "issue_id"}[table == "issues"]))
 	}
+	run("UPDATE posts SET shown_revision = revision") // or each copy would wait for its edit
 	clone("issues", issues-1, map[string]string{"number": "n", "thread": "n", "active_at": "active_at - n * 1000"})
 	clone("comments", issues-1, map[string]string{"issue_id": "n", "message": "''"})
 	clone("posts", issues-1, map[string]string{"issue_id": "n"})
@@ -81,7 +82,8 @@ func filledDashboard(b *testing.B, issues int) bottest.Dashboard {
 	clone("comments", 500, map[string]string{"issue_id": "2", "message": "''", "sent_at": "sent_at - n * 60000"})
 	// Indexing in baton's small batches would take minutes.
 	run(`INSERT INTO search (rowid, words) SELECT id, REPLACE(body, '결제 오류', '결 제 오 류') FROM comments;
-		UPDATE search_progress SET last_comment = (SELECT MAX(id) FROM comments), edits_until = CAST(UNIXEPOCH('subsec') * 1000 AS INTEGER)`)
+		INSERT OR IGNORE INTO search_agents SELECT agent, issue_id FROM runs;
+		UPDATE search_progress SET last_run = (SELECT MAX(id) FROM runs), last_comment = (SELECT MAX(id) FROM comments), edits_until = CAST(UNIXEPOCH('subsec') * 1000 AS INTEGER)`)
 	h.Start()
 	return h.Dashboard()
 }

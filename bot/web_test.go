@@ -232,6 +232,28 @@ func TestWebRefusesClearly(t *testing.T) {
 	h.ExpectRuns("QA")
 }
 
+func TestWebScheduleCalls(t *testing.T) {
+	h, d := startDashboard(t)
+	const all, first = "/api" + shop + "/schedules", "/api" + shop + "/schedules/1"
+	add := fmt.Sprintf(`{"when": "daily 9:00", "agent": "qa", "prompt": "check", "channel": %q}`, h.Channel)
+	for _, tt := range []struct{ method, path, body, want string }{
+		{"POST", all + "/preview", `{"when": "weekdays 9:00"}`, "every weekday at 09:00"},
+		{"POST", all, add, `"platform":"discord"`},
+		{"POST", all, add, `"number":1`},
+		{"PATCH", first, `{"channel": "C9"}`, `"error"`},
+		{"PATCH", first, `{"channel": ""}`, `"prompt":"check","platform":"web"`},
+		{"POST", first + "/pause", "", `"state":"paused"`},
+		{"POST", first + "/resume", "", `"state":"active"`},
+		{"POST", first + "/run", "", `"issue":1`},
+		{"GET", first, "", `"manual":true`},
+		{"DELETE", first, "", `"number":1`},
+		{"GET", all, "", `"schedules":[]`},
+	} {
+		holds(t, d.Do(tt.method, tt.path, tt.body).Text, tt.want)
+	}
+	h.ExpectRuns("QA")
+}
+
 func TestWebSearch(t *testing.T) {
 	h, d := startDashboard(t)
 	expect := func(query string, want ...int) {
@@ -311,6 +333,9 @@ func TestWebPagesLoseNothing(t *testing.T) {
 		t.Errorf("the thread is %q", got)
 	}
 	hit := decoded[api.Issues](t, d.Get(`/api/issues?q=%22note+3%22`)).Issues[0]
+	if called := decoded[api.Issues](t, d.Get("/api/issues?agent=QA")).Issues; len(called) != 1 {
+		t.Errorf("once indexed, QA's issues are %v", called)
+	}
 	holds(t, d.Get(hit.Path+"?at="+hit.Match.Entry), "note 3<", "Go to the latest")
 }
 

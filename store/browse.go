@@ -36,6 +36,10 @@ func (f IssueFilter) narrow(query *gorm.DB) *gorm.DB {
 // Issues lists by status, what waits first, and within that the latest active
 // first. Of after, which may be nil, only Status, ActiveAt and ID are read.
 func (q Queries) Issues(f IssueFilter, after *Issue, limit int) ([]*Issue, error) {
+	ids, few, err := q.fewIssuesOf(f.Agent)
+	if err != nil || few && len(ids) == 0 {
+		return nil, err
+	}
 	var page []*Issue
 	for _, status := range f.statuses() {
 		if len(page) == limit || after != nil && slices.Index(statuses, status) < slices.Index(statuses, after.Status) {
@@ -45,6 +49,9 @@ func (q Queries) Issues(f IssueFilter, after *Issue, limit int) ([]*Issue, error
 		var merged []*Issue
 		for _, workspace := range f.Workspaces {
 			query := f.narrow(q.db.Where("workspace = ? AND status = ?", workspace, status))
+			if few { // the plus signs keep SQLite from walking the index
+				query = q.db.Where("id IN ? AND +workspace = ? AND +status = ?", ids, workspace, status)
+			}
 			if after != nil && status == after.Status {
 				query = query.Where("(active_at, id) < (?, ?)", after.ActiveAt, after.ID)
 			}

@@ -15,6 +15,7 @@ import (
 // A batch is small, as messages wait while it is written.
 const (
 	batchComments = 200
+	batchRuns     = 2000
 	batchBytes    = 128 << 10
 )
 
@@ -26,6 +27,7 @@ type Index struct {
 
 type searchProgress struct {
 	LastComment core.CommentID
+	LastRun     core.RunID
 	EditsUntil  Time
 }
 
@@ -37,6 +39,9 @@ func (x *Index) CatchUp(ctx context.Context) error {
 	var began Time
 	s.Between(func() { began = At(time.Now()) })
 	done, err := value[searchProgress](s.db.Raw("SELECT * FROM search_progress"))
+	if err == nil {
+		err = x.indexAgents(ctx, done.LastRun)
+	}
 	if err != nil {
 		return err
 	}
@@ -76,6 +81,33 @@ func (x *Index) CatchUp(ctx context.Context) error {
 		tx.exec("UPDATE search_progress SET edits_until = ?", began)
 		return nil
 	})
+}
+
+// indexAgents notes on which issues the agents were called, by the runs after last.
+func (x *Index) indexAgents(ctx context.Context, last core.RunID) error {
+	newest, err := x.Store.LastRunID()
+	for ; err == nil && last < newest; last += batchRuns {
+		until := min(last+batchRuns, newest)
+		err = x.Store.Write(func(tx *Tx) error {
+			tx.exec("INSERT OR IGNORE INTO search_agents SELECT agent, issue_id FROM runs WHERE id > ? AND id <= ?", last, until)
+			tx.exec("UPDATE search_progress SET last_run = ?", until)
+			return ctx.Err()
+		})
+	}
+	return err
+}
+
+// fewIssues is the most that are quicker to fetch and sort than to come upon in a list.
+const fewIssues = 300
+
+// fewIssuesOf returns the issues that an agent was called on, if they are few.
+func (q Queries) fewIssuesOf(agent string) (ids []core.IssueID, few bool, err error) {
+	if agent == "" {
+		return nil, false, nil
+	}
+	ids, err = value[[]core.IssueID](q.db.Raw(`SELECT issue_id FROM search_agents WHERE agent = ? UNION ALL
+		SELECT issue_id FROM runs WHERE id > (SELECT last_run FROM search_progress) AND agent = ? LIMIT ?`, agent, agent, fewIssues+1))
+	return ids, len(ids) <= fewIssues, err
 }
 
 // index writes one batch of the comments from first to last, and returns how far it came.
@@ -119,16 +151,16 @@ func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, befor
 	if err := x.CatchUp(ctx); err != nil {
 		return nil, err
 	}
-	var match string
+	var match []string
 	for _, term := range terms {
-		match += ` "` + strings.ReplaceAll(spaced(term), `"`, " ") + `"`
+		match = append(match, `"`+strings.ReplaceAll(spaced(term), `"`, " ")+`"`)
 		if strings.HasSuffix(term, "*") {
-			match += "*"
+			match = append(match, "*")
 		}
 	}
 	query := f.narrow(x.Store.db.WithContext(ctx).Table("search CROSS JOIN comments c CROSS JOIN issues")).
 		Select("issues.*, c.id AS comment, c.author, SUBSTR(c.body, 1, 16384) AS body").
-		Where("search MATCH ? AND c.id = search.rowid AND issues.id = c.issue_id AND NOT c.deleted", match).
+		Where("search MATCH ? AND c.id = search.rowid AND issues.id = c.issue_id AND NOT c.deleted", strings.Join(match, " ")).
 		Where("workspace IN ? AND status IN ?", f.Workspaces, f.statuses())
 	if before != 0 {
 		query = query.Where("search.rowid < ?", before)

@@ -144,11 +144,11 @@ func (in *Intake) open(c *issue.Change, w *core.Workspace, channel core.ChannelI
 }
 
 func mirror(m core.Message) string {
-	heading := fmt.Sprintf("**%s** wrote from outside the chat", markdown.Escape(m.Author.Name))
+	heading := []string{fmt.Sprintf("**%s** wrote from outside the chat", markdown.Escape(m.Author.Name))}
 	for _, f := range m.Files {
-		heading += ", with " + markdown.Code(markdown.Line(f.Name, longestFileName))
+		heading = append(heading, "with "+markdown.Code(markdown.Line(f.Name, longestFileName)))
 	}
-	return heading + ":\n\n" + m.Text.Body
+	return strings.Join(heading, ", ") + ":\n\n" + m.Text.Body
 }
 
 // RunWebErrands is Run for a baton that is connected to no chat: the errands of

@@ -1,5 +1,5 @@
 -- +goose Up
--- A row's id is its comment's. No trigger fills the index, as that would slow each message.
+-- No trigger fills these, as that would slow each message. In search, a row's id is its comment's.
 
 CREATE VIRTUAL TABLE search USING fts5 (
     words,
@@ -8,8 +8,15 @@ CREATE VIRTUAL TABLE search USING fts5 (
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 );
 
+CREATE TABLE search_agents (
+    agent    TEXT   NOT NULL,
+    issue_id BIGINT NOT NULL,
+    PRIMARY KEY (agent, issue_id)
+) WITHOUT ROWID;
+
 CREATE TABLE search_progress (
     last_comment BIGINT NOT NULL,
+    last_run     BIGINT NOT NULL,
     edits_until  BIGINT NOT NULL
 );
-INSERT INTO search_progress VALUES (0, 0);
+INSERT INTO search_progress VALUES (0, 0, 0);
