@@ -166,7 +166,7 @@ func (it *interaction) pause() time.Duration {
 		return answerWithin
 	case len(replies) > 0 && len(replies[len(replies)-1].rows) > 0: // buttons come last
 		return 0
-	case deferred || len(replies) > 0 && len(replies[len(replies)-1].text) > maxContent/3:
+	case deferred || it.callback == answerLater || len(replies) > 0 && len(replies[len(replies)-1].text) > maxContent/3:
 		return 500 * time.Millisecond
 	}
 	return 20 * time.Millisecond
