@@ -5,6 +5,7 @@ package agentcli
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -113,6 +114,11 @@ func TestRealConversation(t *testing.T) {
 
 func TestRealEditAccess(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
+		var err error
+		if l.FilesDir, err = os.MkdirTemp("/var/tmp", "baton"); err != nil { // Codex may write in /tmp anyway
+			l.Fatal(err)
+		}
+		defer os.RemoveAll(l.FilesDir)
 		attachment, out := filepath.Join(l.FilesDir, "in", "log.txt"), filepath.Join(l.FilesDir, "chart.txt")
 		write(l.T, attachment, "ATTACHED")
 		seen, _ := l.does("Edit", model.Read(attachment), model.Write(l.path("a.txt"), "new\n"), model.Write(out, "chart\n"))
@@ -213,14 +219,15 @@ func TestRealFailures(t *testing.T) {
 			return l.fails(want)
 		}
 		fails(model.Fail(401), core.NotLoggedIn)
-		if l.cli == model.Opencode {
-			return // it retries the others in silence for over a minute, and needs no login
-		}
-		fails(model.Fail(500), core.Transient)
 		reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
-		if got := fails(model.UsageLimit(reset), core.UsageLimit).ResetAt; !got.Equal(reset) && l.cli != model.Gemini {
+		tellsReset := l.cli == model.Claude || l.cli == model.Codex
+		if got := fails(model.UsageLimit(reset), core.UsageLimit).ResetAt; got.Equal(reset) != tellsReset {
 			l.Errorf("resets at %v, want %v", got, reset)
 		}
+		if l.cli == model.Opencode {
+			return // it would retry for another minute, and it needs no login
+		}
+		fails(model.Fail(500), core.Transient)
 
 		if f := l.runtime.Check(l.Context(), l.Agent, l.Dir); f.Problem != "" || !strings.Contains(f.Subject, ".") {
 			l.Errorf("logged in: %+v, want a version and no problem", f)

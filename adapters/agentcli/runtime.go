@@ -14,6 +14,9 @@ import (
 	"baton/core"
 )
 
+// loggedNoise is how much of the end of stderr goes into a run's log.
+const loggedNoise = 12 << 10
+
 // Options configure a Runtime.
 type Options struct {
 	Installation string   // the data folder's stable, random id
@@ -104,7 +107,9 @@ func (r *Runtime) Run(ctx context.Context, t core.Turn) (core.Result, error) {
 	}
 	report := driver.NewReport(ctx, t)
 	in, err := r.turn(ctx, report)
-	report.Log(in.noise())
+	if err != nil || t.Agent.Runtime == core.AnyCommand { // an AI CLI's is chatter when all went well
+		report.Log(string(proc.LastLines([]byte(in.noise()), loggedNoise)))
+	}
 	result := report.Close()
 
 	if err == nil && report.Conversation() != "" {

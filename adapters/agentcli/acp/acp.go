@@ -131,7 +131,7 @@ func (s *session) failure(err error, atWork bool) *core.Failure {
 	if !ok {
 		return s.CLI.Fail(core.Broken, err.Error())
 	}
-	var data struct{ Details, Error string }
+	var data struct{ Details, Error, ErrorName string }
 	proc.Decode(refusal.Data, &data)
 	said := refusal.Message + "\n" + data.Details + data.Error
 	switch {
@@ -146,6 +146,9 @@ func (s *session) failure(err error, atWork bool) *core.Failure {
 		if regexp.MustCompile("(?i)" + meaning.words).MatchString(said) {
 			return s.CLI.Fail(meaning.kind, said)
 		}
+	}
+	if data.ErrorName == "APIError" { // opencode's, with no status
+		return s.CLI.Fail(core.Transient, said)
 	}
 	return s.CLI.Fail(driver.KindOfStatus(refusal.Code), said)
 }

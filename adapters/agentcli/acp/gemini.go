@@ -55,8 +55,11 @@ func StartGemini(l driver.Launch) (driver.Session, error) {
 	if l.FilesDir != "" {
 		args = append(args, "--include-directories", l.FilesDir)
 	}
-	// Not --skip-trust, which here means trust.
-	env := []string{"GEMINI_CLI_NO_RELAUNCH=true", fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", l.Trusted())}
+	env := []string{
+		"GEMINI_CLI_NO_RELAUNCH=true",
+		fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", l.Trusted()), // not --skip-trust, which turns this on
+		"GEMINI_DEBUG_LOG_FILE=/dev/stderr",                    // or it tells of its retries only as it exits
+	}
 	if !l.Trusted() {
 		// In a folder that it distrusts, Gemini reads neither of these by itself.
 		if text := l.Instructions("GEMINI.md"); text != "" {

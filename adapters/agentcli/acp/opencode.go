@@ -40,7 +40,8 @@ func opencodeEnv(l driver.Launch) ([]string, error) {
 	return append(env, "OPENCODE_CONFIG_CONTENT="+string(content)), nil
 }
 
-func opencodePermission(l driver.Launch) map[string]rules {
+// opencodePermission gives each tool one decision, or rules.
+func opencodePermission(l driver.Launch) map[string]any {
 	beyond, edit := "ask", rules{"*": "allow", "*.git": "ask", "*.git/*": "ask"}
 	switch l.Agent.Access {
 	case core.Full:
@@ -49,16 +50,17 @@ func opencodePermission(l driver.Launch) map[string]rules {
 	default:
 		beyond, edit = "deny", rules{"*": "deny"}
 	}
-	permission := map[string]rules{"edit": edit, "question": {"*": "deny"}}
+	outside := rules{"*": beyond}
+	if l.FilesDir != "" {
+		outside[filepath.Join(l.FilesDir, "*")] = "allow"
+	}
+	permission := map[string]any{"edit": edit, "external_directory": outside, "question": "deny"}
 	// Named one by one, to replace the person's own rules for them.
-	for _, tool := range []string{"*", "bash", "task", "webfetch", "websearch", "external_directory"} {
-		permission[tool] = rules{"*": beyond}
+	for _, tool := range []string{"*", "bash", "task", "webfetch", "websearch"} {
+		permission[tool] = beyond
 	}
 	for _, tool := range []string{"read", "grep", "glob", "list", "todowrite"} {
-		permission[tool] = rules{"*": "allow"}
-	}
-	if l.FilesDir != "" {
-		permission["external_directory"][filepath.Join(l.FilesDir, "*")] = "allow"
+		permission[tool] = "allow"
 	}
 	return permission
 }

@@ -2,11 +2,14 @@ package proc
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"sync"
 )
 
 const tailBytes = 32 << 10
+
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Tail keeps the last lines written to it. It is safe for concurrent use.
 type Tail struct {
@@ -35,11 +38,11 @@ func (t *Tail) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// String returns what is kept.
+// String returns what is kept, as plain text.
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.text), "\uFFFD"))
+	return strings.TrimSpace(strings.ToValidUTF8(colour.ReplaceAllString(string(t.text), ""), "\uFFFD"))
 }
 
 // Reset forgets what is kept.

@@ -57,7 +57,7 @@ func (s *Server) Environ(home string) ([]string, error) {
 		".config/opencode/opencode.json": encode(object{"model": "fake/m", "provider": object{"fake": object{
 			"npm":     "@ai-sdk/openai-compatible",
 			"options": object{"baseURL": s.URL + "/v1", "apiKey": "{env:OPENCODE_FAKE_KEY}"},
-			"models":  object{"m": object{"cost": object{"input": 1, "output": 5}}},
+			"models":  object{"m": object{"cost": object{"input": 1, "output": 5}, "limit": object{"context": 100_000, "output": 8000}}},
 		}}}),
 	} {
 		file := filepath.Join(home, name)

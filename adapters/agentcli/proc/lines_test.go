@@ -1,0 +1,33 @@
+package proc
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+)
+
+func TestLongLinesStayWholeAndBounded(t *testing.T) {
+	t.Parallel()
+	// An odd length moves the cut through every place in the escapes.
+	const piece = `a\"\\\u00e9`
+	for shift := range 4 {
+		long := strings.Repeat("x", longText-100+shift) + strings.Repeat(piece, 100_000)
+		lines := NewLines(strings.NewReader(`{"a":"`+long+`","b":"`+strings.Repeat(piece, 100_000)+`","type":"kept"}`), io.Discard)
+		line, _ := lines.Next()
+		var got struct{ Type string }
+		if err := json.Unmarshal(line, &got); err != nil || got.Type != "kept" || len(line) > longText+8*shortText {
+			t.Errorf("shift %d: %d bytes, type %q, %v", shift, len(line), got.Type, err)
+		}
+	}
+}
+
+func TestOtherLinesAreNoise(t *testing.T) {
+	t.Parallel()
+	var noise Tail
+	lines := NewLines(strings.NewReader("Welcome \"you\r\n\n{"+strings.Repeat("[", 2*longLine)+"\n {\"a\":1}\r\n"), &noise)
+	line, _ := lines.Next()
+	if _, more := lines.Next(); string(line) != `{"a":1}` || more || !strings.HasPrefix(noise.String(), "Welcome \"you\n{[[") {
+		t.Errorf("line %.20q, more %t, noise %.20q", line, more, noise.String())
+	}
+}
