@@ -142,16 +142,7 @@ func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
 		h.Must(spawns.Wait())
 		baseline.add(time.Since(began))
 
-		began = time.Now()
-		var all []conversation
-		for n := range threads {
-			sent := h.Chat.Say(h.Ines, channels[n%len(channels)], fmt.Sprint("@Backend job ", n))
-			all = append(all, &chatThread{h: h, thread: h.Follow(sent), answers: map[string]int{}})
-		}
-		for _, c := range all {
-			c.answered("Backend")
-		}
-		ours.add(time.Since(began))
+		ours.add(timed(func() { callAll(h, channels, threads) }))
 		time.Sleep(2 * time.Second) // the status messages' last edits
 	}
 	what := fmt.Sprintf("%s: %d threads at once (peak %.0f MB)", e.name, threads, megabytes(b, h.PID(), "VmHWM"))

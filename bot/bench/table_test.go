@@ -23,6 +23,12 @@ func (s samples) at(percentile int) time.Duration {
 	return slices.Sorted(slices.Values(s))[len(s)*percentile/100]
 }
 
+func timed(f func()) time.Duration {
+	began := time.Now()
+	f()
+	return time.Since(began)
+}
+
 // target is the most that baton may take: a multiple of the baseline, or else so much more than it.
 type target struct {
 	ratio  float64
@@ -33,7 +39,7 @@ type target struct {
 func row(what string, ours samples, against string, baseline samples, t target) {
 	median, base := ours.at(50), baseline.at(50)
 	ratio, verdict := float64(median)/float64(base), "met"
-	if ratio > t.ratio && median-base > t.orMore {
+	if ratio > t.ratio && (t.orMore == 0 || median-base > t.orMore) {
 		verdict = "MISSED"
 	}
 	goal := fmt.Sprintf("≤ %.3g×", t.ratio)
@@ -56,7 +62,10 @@ func status(b *testing.B, pid int, field string) int {
 	if err != nil {
 		b.Fatal(err)
 	}
-	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
+	_, rest, found := strings.Cut(string(text), "\n"+field+":")
+	if !found {
+		return 0 // it has just ended
+	}
 	n, err := strconv.Atoi(strings.Fields(rest)[0])
 	if err != nil {
 		b.Fatal(err)

@@ -1,11 +1,10 @@
-package bot_test
+package bench
 
 import (
 	"cmp"
 	"database/sql"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,10 +13,38 @@ import (
 	"baton/core"
 )
 
-// BenchmarkDashboard compares each page and call on 1M comments in 100k issues
-// with the same on 400 in 40. In both, issue 2 has 5,000 comments more.
-func BenchmarkDashboard(b *testing.B) {
-	small, large := filledDashboard(b, 40), filledDashboard(b, 100_000)
+// BenchmarkLarge compares 1M comments in 100k issues with 400 in 40.
+func BenchmarkLarge(b *testing.B) {
+	small, large := filled(b, 40), filled(b, 100_000)
+	compare := func(what string, times int, measure func(h *bottest.Harness) time.Duration) {
+		var ours, baseline samples
+		for range times {
+			baseline.add(measure(small))
+			ours.add(measure(large))
+		}
+		row("1M comments: "+what, ours, "a nearly empty database", baseline, target{ratio: 1.5})
+	}
+	compare("start-up to connected", 21, timeToConnect)
+	fmt.Printf("| 1M comments: a JSON export | %.0f MB at its peak | | a nearly empty database: %.0f MB | | constant |\n", exportPeak(b, large), exportPeak(b, small))
+
+	for _, h := range []*bottest.Harness{small, large} {
+		h.Agent("Backend").Runtime = core.AnyCommand
+		h.StartBinary()
+	}
+	compare("message → reply", 101, func(h *bottest.Harness) time.Duration {
+		rest()
+		return timed(func() { chatDoor{h}.open("@Backend go").answered("Backend") })
+	})
+	time.Sleep(3 * time.Second) // the status messages' last edits
+	for _, name := range []string{"issues", "usage", "schedule list"} {
+		compare("`/baton "+name+"`", 51, func(h *bottest.Harness) time.Duration {
+			return timed(func() {
+				_, err := h.Chat.Command(h.Ines, h.Channel, name)
+				h.Must(err)
+			})
+		})
+	}
+	const shop = "/workspaces/shop"
 	for _, call := range []string{
 		"GET /", "GET /?status=open", "GET /?agent=QA", "GET /?agent=Designer", "GET /?q=checkout", "GET /?q=결제", "GET /?q=walrus",
 		"GET " + shop + "/issues/1", "GET " + shop + "/issues/2", "GET /runs/1", "GET /schedules", "GET /agents", "GET /usage", "GET /connections",
@@ -25,30 +52,26 @@ func BenchmarkDashboard(b *testing.B) {
 		"POST /api" + shop + "/issues/3/comments/preview", "POST /api" + shop + "/issues/3/comments", "POST /api" + shop + "/issues",
 	} {
 		method, path, _ := strings.Cut(call, " ")
-		body := map[string]string{http.MethodPost: `{"body": "@Bakend starts nothing"}`}[method]
-		b.Run(call, func(b *testing.B) {
-			var took [2][]time.Duration
-			for b.Loop() {
-				for n, d := range []bottest.Dashboard{small, large} {
-					began := time.Now()
-					if page := d.Do(method, path, body); page.Status != http.StatusOK {
-						b.Fatal(page)
-					}
-					took[n] = append(took[n], time.Since(began))
+		var body string
+		if method == http.MethodPost {
+			body = `{"body": "@Bakend starts nothing"}`
+		}
+		compare("`"+call+"`", 101, func(h *bottest.Harness) time.Duration {
+			dashboard := h.Dashboard()
+			return timed(func() {
+				if page := dashboard.Do(method, path, body); page.Status != http.StatusOK {
+					b.Fatal(page)
 				}
-			}
-			median := func(n int) float64 { return slices.Sorted(slices.Values(took[n]))[len(took[n])/2].Seconds() * 1000 }
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(1), "ms")
-			b.ReportMetric(median(1)/median(0), "ratio")
+			})
 		})
 	}
 }
 
-// filledDashboard makes one real issue of ten comments, and copies its rows.
-func filledDashboard(b *testing.B, issues int) bottest.Dashboard {
-	h := bottest.New(b, core.Discord)
-	h.Start()
+// filled makes one real issue of ten comments, and copies its rows. Issue 2 gets 5,000 comments more.
+func filled(b *testing.B, issues int) *bottest.Harness {
+	h := bottest.New(b, core.Slack)
+	h.Roster = []string{"Backend", "QA", "Designer"}
+	h.StartBinary()
 	for n := range 5 {
 		h.Dashboard().Say(min(n, 1), fmt.Sprintf("@QA the **checkout** fails at step %d: 결제 오류", n))
 		h.Settle()
@@ -84,6 +107,5 @@ func filledDashboard(b *testing.B, issues int) bottest.Dashboard {
 	run(`INSERT INTO search (rowid, words) SELECT id, REPLACE(body, '결제 오류', '결 제 오 류') FROM comments;
 		INSERT OR IGNORE INTO search_agents SELECT agent, issue_id FROM runs;
 		UPDATE search_progress SET last_run = (SELECT MAX(id) FROM runs), last_comment = (SELECT MAX(id) FROM comments), edits_until = CAST(UNIXEPOCH('subsec') * 1000 AS INTEGER)`)
-	h.Start()
-	return h.Dashboard()
+	return h
 }
