@@ -125,7 +125,7 @@ func (b *Bot) Run(ctx context.Context) {
 	wg.Go(func() { b.pool.Run(ctx) })
 	wg.Go(func() { b.outbox.Run(ctx) })
 	wg.Go(func() { b.intake.Run(ctx) })
-	wg.Go(func() { (&schedule.Clock{Desk: b.desk, Log: b.log}).Run(ctx) })
+	wg.Go(func() { (&schedule.Clock{Desk: b.desk, Chats: b.chats, Log: b.log}).Run(ctx) })
 	wg.Go(func() { b.followConfig(ctx) })
 	wg.Go(func() { b.web.Serve(ctx, b.listener) })
 	wg.Go(func() { b.web.KeepIndexed(ctx) })

@@ -48,7 +48,8 @@ func (b *Bot) followConfig(ctx context.Context) {
 			if slices.Contains(files, event.Name) && event.Op != fsnotify.Chmod {
 				saved = time.After(settleFor)
 			}
-		case <-overflows:
+		case err := <-overflows:
+			b.log.Warn("a change to the config may have been missed, so it is read again", "cause", err)
 			saved = time.After(settleFor)
 		case <-hangups:
 			saved = time.After(0)

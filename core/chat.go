@@ -44,6 +44,9 @@ type Chat interface {
 	// logged and passed over; nil means that all the rest was read.
 	Missed(ctx context.Context, gap Gap, receive func(Message) error) error
 
+	// Who says whether someone is still a Member where the channel is, and in which Groups.
+	Who(ctx context.Context, in ChannelID, id UserID) (Author, error)
+
 	// Download writes an attachment to w, which may refuse more at any point.
 	Download(ctx context.Context, a Attachment, w io.Writer) error
 

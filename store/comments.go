@@ -42,6 +42,9 @@ func (c *Comment) SetText(t core.Text) {
 	c.Body, c.Dialect, c.Marks, c.Size = t.Body, t.Dialect, t.Marks, len(t.Body)
 }
 
+// Follows reports whether c is that comment, or was stored or edited after it.
+func (c *Comment) Follows(other *Comment) bool { return c.ID >= other.ID || c.Seq > other.Seq }
+
 func (q Queries) Comment(id core.CommentID) (*Comment, error) {
 	return one[Comment](q.db.Where("id = ?", id))
 }
@@ -115,9 +118,10 @@ func (q Queries) Attachments(c *Comment) ([]*Attachment, error) {
 	return all[Attachment](q.db.Where("issue_id = ? AND comment_id = ?", c.IssueID, c.ID).Order("id"))
 }
 
-// UnfetchedAttachments returns them newest first.
+// UnfetchedAttachments returns those of comments that are still there: the newest first, but outsiders' last.
 func (q Queries) UnfetchedAttachments(issue core.IssueID) ([]*Attachment, error) {
-	return all[Attachment](q.db.Where("issue_id = ? AND path = '' AND problem = ''", issue).Order("id DESC"))
+	return all[Attachment](q.db.Select("attachments.*").Joins("JOIN comments ON comments.id = comment_id AND NOT deleted").
+		Where("attachments.issue_id = ? AND path = '' AND problem = ''", issue).Order("kind = 'outsider', attachments.id DESC"))
 }
 
 func (tx *Tx) AddAttachment(a *Attachment)  { tx.insert(a) }

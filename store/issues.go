@@ -1,6 +1,10 @@
 package store
 
-import "baton/core"
+import (
+	"gorm.io/gorm"
+
+	"baton/core"
+)
 
 // Issue is one thread.
 type Issue struct {
@@ -55,9 +59,19 @@ func (q Queries) IssueNumbered(workspace string, number int) (*Issue, error) {
 	return one[Issue](q.db.Where("workspace = ? AND number = ?", workspace, number))
 }
 
-// IssueIn returns the thread's newest issue.
+// IssueIn returns the thread's issue. A direct conversation without threads can
+// hold several: then it is the newest that a person opened, if there is one.
 func (q Queries) IssueIn(t core.Thread) (*Issue, error) {
-	return one[Issue](q.db.Where("thread = ? AND channel = ? AND platform = ?", t.ID, t.Channel.ID, t.Channel.Platform).Order("id DESC"))
+	return one[Issue](q.issuesIn(t).Order("schedule_id <> 0, id DESC"))
+}
+
+// BusyIssueIn returns the thread's newest issue that is working, or else waiting.
+func (q Queries) BusyIssueIn(t core.Thread) (*Issue, error) {
+	return one[Issue](q.issuesIn(t).Where("status IN ('working', 'waiting')").Order("status DESC, id DESC"))
+}
+
+func (q Queries) issuesIn(t core.Thread) *gorm.DB {
+	return q.db.Where("thread = ? AND channel = ? AND platform = ?", t.ID, t.Channel.ID, t.Channel.Platform)
 }
 
 func (q Queries) IssuesWithErrands() ([]int64, error) {

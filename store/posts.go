@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 
 	"baton/core"
@@ -59,14 +60,21 @@ const nonceLength = 14
 
 func (q Queries) Post(id core.PostID) (*Post, error) { return one[Post](q.db.Where("id = ?", id)) }
 
-// NextPost returns the issue's oldest pending post.
-func (q Queries) NextPost(issue core.IssueID) (*Post, error) {
-	return one[Post](q.db.Where("state = 'pending' AND issue_id = ?", issue).Order("id"))
+// Lane names the posts that must keep their order: it is the issue's id. A post
+// without an issue waits for no other, and has a lane of its own below zero.
+func (p *Post) Lane() int64 { return cmp.Or(int64(p.IssueID), -int64(p.ID)) }
+
+// NextPost returns the lane's oldest pending post.
+func (q Queries) NextPost(lane int64) (*Post, error) {
+	if lane < 0 {
+		return one[Post](q.db.Where("state = 'pending' AND id = ?", -lane))
+	}
+	return one[Post](q.db.Where("state = 'pending' AND issue_id = ?", lane).Order("id"))
 }
 
-// FirstPendingPosts returns, for each issue that has pending posts, the ids of the issue and of the oldest.
+// FirstPendingPosts returns the oldest pending post of each lane, with only the ids filled in.
 func (q Queries) FirstPendingPosts() ([]*Post, error) {
-	return all[Post](q.db.Select("issue_id, MIN(id) AS id").Where("state = 'pending'").Group("issue_id"))
+	return all[Post](q.db.Select("issue_id, MIN(id) AS id").Where("state = 'pending'").Group("issue_id, CASE WHEN issue_id = 0 THEN id END"))
 }
 
 // OutdatedPosts returns the posts that need an edit.
@@ -82,7 +90,7 @@ func (q Queries) DraftPosts(issue core.IssueID) ([]*Post, error) {
 func (tx *Tx) AddPost(p *Post) {
 	p.Nonce = rand.Text()[:nonceLength]
 	tx.insert(p)
-	tx.Notify(PostQueued, int64(p.IssueID))
+	tx.Notify(PostQueued, p.Lane())
 }
 
 // CompleteDraft replaces a draft with p, at the end of the outbox: nothing may

@@ -34,8 +34,9 @@ type Refusal struct {
 	RefusedAt Time
 }
 
+// Refusal returns that of the message as edited then or later: history may give the time less finely than an event.
 func (q Queries) Refusal(s Source, editedAt Time) (*Refusal, error) {
-	return one[Refusal](q.db.Where("message = ? AND channel = ? AND platform = ? AND edited_at = ?", s.Message, s.Channel, s.Platform, editedAt))
+	return one[Refusal](q.db.Where("message = ? AND channel = ? AND platform = ? AND edited_at >= ?", s.Message, s.Channel, s.Platform, editedAt))
 }
 
 // AnsweredRefusals returns those since a time that got an answer.

@@ -15,7 +15,7 @@ const (
 	ErrandsDue                    // by issue
 	RunSteered                    // by run: it is to stop, or its question has an answer
 	QueueChanged                  // a run may be due later, or was left for the workers to find
-	PostQueued                    // by issue
+	PostQueued                    // by lane
 	PostRevised                   // by post
 	SchedulesChanged              // a schedule changed, or an issue that one opened
 )

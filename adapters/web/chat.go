@@ -46,6 +46,11 @@ func (Chat) History(context.Context, core.Thread) ([]core.Message, error)     { 
 func (Chat) Missed(context.Context, core.Gap, func(core.Message) error) error { return nil }
 func (Chat) Link(core.Thread) string                                          { return "" }
 
+// Who knows nobody: the dashboard's one user is baton's owner.
+func (Chat) Who(_ context.Context, _ core.ChannelID, id core.UserID) (core.Author, error) {
+	return core.Author{ID: id}, nil
+}
+
 func (c Chat) Download(_ context.Context, a core.Attachment, w io.Writer) error {
 	file, err := os.OpenInRoot(c.spool(), a.Ref)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"runtime"
 	"sync"
 	"time"
 
@@ -88,6 +89,7 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) error {
 	}
 	var out bytes.Buffer
 	gauge := func(name string, value float64) { metrics.WriteGaugeFloat64(&out, name, value) }
+	gauge("go_goroutines", float64(runtime.NumGoroutine()))
 	gauge("baton_runs_queued", float64(backlog.Queued))
 	gauge("baton_runs_running", float64(backlog.Running))
 	gauge("baton_outbox_posts", float64(backlog.Posts))

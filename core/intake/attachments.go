@@ -23,7 +23,7 @@ const (
 
 var (
 	errTooLarge = &core.ChatError{Outcome: core.Refused, Err: fmt.Errorf("it is over the limit of %d MB", core.MaxAttachmentBytes>>20)}
-	errTooMany  = fmt.Errorf("only the newest %d files are fetched for a call", mostAttachments)
+	errTooMany  = fmt.Errorf("only %d files are fetched for a call", mostAttachments)
 )
 
 func (in *Intake) fetchFiles(ctx context.Context, row *store.Issue) error {

@@ -9,6 +9,7 @@ import (
 	"baton/core"
 	"baton/core/issue"
 	"baton/core/lane"
+	"baton/core/route"
 	"baton/store"
 )
 
@@ -76,6 +77,21 @@ func (r *reader) openGap() {
 	defer r.mu.Unlock()
 	r.opened++
 	lane.Nudge(r.wake)
+}
+
+func (r *reader) behind() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.closed < r.opened
+}
+
+// stopsAnUnreadCall reports whether m is a stop that finds nothing at work.
+func stopsAnUnreadCall(c *issue.Change, m core.Message) (bool, error) {
+	if route.Decide(m.Text, route.Context{Direct: m.Thread.Direct}).Control != core.Stop {
+		return false, nil
+	}
+	busy, err := c.BusyIssueIn(m.Thread)
+	return busy == nil, err
 }
 
 // advance moves the bookmark up to a live message, unless a gap before it is unread.

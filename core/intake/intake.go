@@ -12,6 +12,7 @@ import (
 	"baton/core"
 	"baton/core/issue"
 	"baton/core/markdown"
+	"baton/core/route"
 	"baton/store"
 )
 
@@ -54,6 +55,12 @@ func (in *Intake) Run(ctx context.Context) {
 func (in *Intake) Receive(_ context.Context, m core.Message) error {
 	r := in.readers[m.Thread.Channel.Platform]
 	err := in.desk.Do(func(c *issue.Change) error {
+		if r.behind() {
+			if early, err := stopsAnUnreadCall(c, m); early || err != nil {
+				c.AfterCommit(r.openGap) // it is read again, after what it is meant to stop
+				return err
+			}
+		}
 		r.advance(c, m.SentAt)
 		return in.take(c, m)
 	})
@@ -91,7 +98,7 @@ func (in *Intake) take(c *issue.Change, m core.Message) error {
 	if err != nil || comment != nil && isRepeat(comment, m) {
 		return err
 	}
-	row, err := c.IssueIn(m.Thread)
+	row, err := issueFor(c, m)
 	if err != nil {
 		return err
 	}
@@ -142,7 +149,7 @@ func (in *Intake) take(c *issue.Change, m core.Message) error {
 	case row != nil:
 		i, err = c.Adopt(row)
 	case asks:
-		i, err = c.Open(w, store.Issue{Title: issue.Title(m.Text, d, m.Files), Place: store.PlaceOf(m.Thread), NeedsHistory: !m.Opens})
+		i, err = c.Open(w, store.Issue{Title: issue.Title(m.Text, d, m.Files), Place: store.PlaceOf(m.Thread), NeedsHistory: mayHaveCompany(m)})
 	default:
 		return nil
 	}
@@ -156,6 +163,20 @@ func (in *Intake) take(c *issue.Change, m core.Message) error {
 	}
 	return i.Take(commentOf(m, kind), d, m.Author, m.Files...)
 }
+
+// issueFor returns the issue that a message belongs to, or nil. Of several in
+// one direct conversation, a control is meant for the one that is at work.
+func issueFor(c *issue.Change, m core.Message) (*store.Issue, error) {
+	if m.Thread.Direct && route.Decide(m.Text, route.Context{Direct: true}).Control != "" {
+		if busy, err := c.BusyIssueIn(m.Thread); busy != nil || err != nil {
+			return busy, err
+		}
+	}
+	return c.IssueIn(m.Thread)
+}
+
+// mayHaveCompany reports whether m's thread can hold other messages already.
+func mayHaveCompany(m core.Message) bool { return !m.Opens || !m.EditedAt.IsZero() && !m.Thread.Direct }
 
 // isRepeat reports whether m brings nothing new. A comment that was only
 // fetched as context has yet to be routed.

@@ -136,7 +136,7 @@ func TestMessageOverTheLimitIsRefused(t *testing.T) {
 	if must(f.db.IssueIn(atLimit)) == nil || must(f.db.IssueIn(over)) != nil {
 		t.Error("want an issue for the message at the limit, and none for the one over it")
 	}
-	if notice := must(f.db.NextPost(0)); notice.Thread != over.ID || !strings.Contains(notice.Body, "limit of 1 MB") {
+	if notice := must(f.db.NextPost(-2)); notice.Thread != over.ID || !strings.Contains(notice.Body, "limit of 1 MB") {
 		t.Errorf("told %+v", notice)
 	}
 }
@@ -154,7 +154,7 @@ func TestFullQueueRefusesACall(t *testing.T) {
 	if n := must(f.db.QueueLength("shop")); n != core.MaxQueuedRuns {
 		t.Errorf("%d runs are queued", n)
 	}
-	if notice := must(f.db.NextPost(refused.ID)); !strings.Contains(notice.Body, "the limit is 1000") {
+	if notice := must(f.db.NextPost(int64(refused.ID))); !strings.Contains(notice.Body, "the limit is 1000") {
 		t.Errorf("told %q", notice.Body)
 	}
 }
@@ -170,5 +170,25 @@ func TestTitles(t *testing.T) {
 		if got := must(f.db.IssueIn(f.say(text))).Title; got != want {
 			t.Errorf("%q is titled %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestAStopThatOvertakesItsCallIsReadAgainAfterIt(t *testing.T) {
+	f := setUp(t)
+	thread := f.say("@baton stop")
+	if refusal := must(f.db.Refusal(store.Source{Platform: core.Slack, Channel: channel.ID, Message: core.MessageID(thread.ID)}, 0)); refusal != nil {
+		t.Error("it was turned down, though the call may be in the gap")
+	}
+	if posts := must(f.db.FirstPendingPosts()); len(posts) > 0 {
+		t.Error("it was answered")
+	}
+}
+
+func TestNoticesWithoutAnIssueDoNotWaitForEachOther(t *testing.T) {
+	f := setUp(t)
+	f.say("@baton done")
+	f.say("@baton done")
+	if posts := must(f.db.FirstPendingPosts()); len(posts) != 2 || posts[0].Lane() == posts[1].Lane() {
+		t.Errorf("got %v", posts)
 	}
 }

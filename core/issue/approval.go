@@ -2,6 +2,8 @@ package issue
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 
 	"baton/core"
 	"baton/core/markdown"
@@ -16,7 +18,7 @@ const withdrawn = "Not done: the agent stopped waiting before an answer came."
 // Ask puts a running agent's request to the thread. The approval that it
 // returns has a verdict already if there was no need, or no way, to ask.
 func (i *Issue) Ask(r *store.Run, p core.Permission) (*store.Approval, error) {
-	p.Detail = i.change.secrets.Safe(p.Detail)
+	p.Detail = i.change.secrets.Hide(visible(p.Detail))
 	if standing, err := i.change.StandingApproval(r, p); standing != nil || err != nil {
 		return standing, err
 	}
@@ -96,6 +98,19 @@ func (i *Issue) decide(a *store.Approval, verdict store.Verdict, outcome string)
 		r.Asking--
 		i.touch(r)
 	}
+}
+
+// visible spells out the characters that could hide or reorder a part of what a person approves.
+func visible(detail string) string {
+	var b strings.Builder
+	for _, r := range strings.ToValidUTF8(detail, "\uFFFD") {
+		if r == '\n' || r == '\t' || strconv.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "⟨%U⟩", r)
+		}
+	}
+	return b.String()
 }
 
 func question(a *store.Approval) string {

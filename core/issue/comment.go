@@ -57,7 +57,15 @@ func (i *Issue) Take(c *store.Comment, d core.Decision, by core.Author, files ..
 	}
 	calls := without(d.Calls, c.Called)
 	offers := without(d.Offers, slices.Concat(before.Offers, c.Called))
-	late := i.change.Now.Sub(c.SentAt.Time()) > lateAfter
+	// What an edit adds is as new as the edit, but only if baton saw the message without it.
+	written := c.SentAt
+	if c.Decision != nil {
+		written = max(written, c.EditedAt)
+	}
+	late := i.change.Now.Sub(written.Time()) > lateAfter
+	if c.Kind == core.ByBot && (d.Control == core.Continue || d.Control == core.Retry) {
+		d.Control = "" // these overrule limits, which is for people to do
+	}
 
 	hold := store.Hold("")
 	switch {
@@ -109,10 +117,38 @@ func (i *Issue) Take(c *store.Comment, d core.Decision, by core.Author, files ..
 
 // Retract handles the deletion of a comment: what only it called does not start.
 func (i *Issue) Retract(c *store.Comment) error {
+	if strings.Contains(markdown.Line(c.Body, 4*titleLength), strings.TrimSuffix(i.Title, "…")) {
+		i.Title = "(deleted)"
+	}
 	c.Deleted, c.Decision = true, &core.Decision{}
 	c.SetText(core.Text{Dialect: c.Dialect})
 	i.change.SaveComment(c)
-	return i.drop(func(r *store.Run) bool { return r.CommentID == c.ID && !r.Merged && r.Starts == 0 })
+	for _, r := range i.runs {
+		if r.Starts > 0 || !slices.Contains(c.Called, r.Agent) {
+			continue
+		}
+		called, err := i.stillCalled(r)
+		if err == nil && !called {
+			err = i.drop(func(other *store.Run) bool { return other == r })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stillCalled reports whether the comment that called r is there, or one that merged into it.
+func (i *Issue) stillCalled(r *store.Run) (called bool, err error) {
+	call, err := i.change.Comment(r.CommentID)
+	if err != nil || !call.Deleted || !r.Merged {
+		return err == nil && !call.Deleted, err
+	}
+	err = i.change.EachChange(i.ID, 0, i.Seq, func(c *store.Comment) bool {
+		called = c.Follows(call) && slices.Contains(c.Called, r.Agent)
+		return !called
+	})
+	return called, err
 }
 
 func (i *Issue) offer(c *store.Comment, agents []string) {

@@ -25,8 +25,8 @@ type call struct {
 // buttons. There is none if each agent is queued already.
 func (i *Issue) request(c call, agents []string, buttons []core.Button) (shown bool, err error) {
 	i.Status, i.Failed = core.Working, false
-	if c.hold == "" {
-		// Calling a held agent anew is the go-ahead that it waited for.
+	if c.hold == "" && !c.automatic {
+		// A person calling a held agent anew is the go-ahead that it waited for.
 		err = i.drop(func(r *store.Run) bool { return r.State == core.Held && slices.Contains(agents, r.Agent) })
 	}
 	agents = slices.DeleteFunc(slices.Clone(agents), i.merge)
@@ -175,7 +175,7 @@ func (i *Issue) explainHold(status core.PostID, requester core.UserID, hold stor
 	case store.HoldDailyBudget:
 		why = fmt.Sprintf("this workspace has spent its daily budget of %s (%s), which resets at %s", Dollars(w.DailyBudgetUSD), key, midnight)
 	case store.HoldLate:
-		why = "baton missed this call for more than a day, and it may be out of date"
+		why = "this call was made more than a day ago, and may be out of date"
 	}
 	i.Post(&store.Post{
 		Kind: store.NoticePost, Notify: requester, Buttons: []core.Button{i.continueAction(status).Button("Continue")},

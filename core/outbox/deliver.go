@@ -67,8 +67,9 @@ func (o *Outbox) compose(ctx context.Context, l *letter) ([]core.Post, error) {
 		}
 	}
 
+	body = o.Desk.Secrets.Hide(markdown.Clean(body))
 	var parts []core.Post
-	for _, text := range l.chat.Split(markdown.Clean(markdown.Head(body, splitBytes))) {
+	for _, text := range l.chat.Split(markdown.Head(body, splitBytes)) {
 		parts = append(parts, core.Post{Text: text})
 	}
 	upload := func(name string, data []byte, caption string) {
@@ -81,13 +82,14 @@ func (o *Outbox) compose(ctx context.Context, l *letter) ([]core.Post, error) {
 			return nil, fmt.Errorf("the file %s is gone", filepath.Base(l.File))
 		}
 		upload(filepath.Base(l.File), data, markdown.Code(filepath.Base(l.File)))
+	case l.Kind == store.NoticePost && l.RunID != 0: // what a person is to approve or retry is shown whole
 	case len(parts) > mostParts || len(body) > splitBytes:
 		parts = parts[:min(len(parts), 1)]
 		name := "answer.md"
 		if l.Kind == store.DiffPost {
 			name = "diff.md"
 		}
-		upload(name, []byte(markdown.Clean(body)), "That was the beginning. The whole text is in this file.")
+		upload(name, []byte(body), "That was the beginning. The whole text is in this file.")
 	case len(parts) == 0:
 		parts = []core.Post{{Text: l.chat.Split("(nothing that can be shown)")[0]}}
 	}

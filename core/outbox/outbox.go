@@ -45,7 +45,7 @@ func (o *Outbox) Recover() error {
 	o.inDoubt = map[core.PostID]bool{}
 	for _, p := range first {
 		o.inDoubt[p.ID] = true
-		o.backlog = append(o.backlog, int64(p.IssueID))
+		o.backlog = append(o.backlog, p.Lane())
 	}
 	o.outdated, err = db.OutdatedPosts()
 	return err
@@ -98,9 +98,9 @@ func (o *Outbox) load(ctx context.Context, read func() (*store.Post, error)) (l 
 	return l
 }
 
-// drain sends an issue's pending posts, in order.
+// drain sends a lane's pending posts, in order.
 func (o *Outbox) drain(ctx context.Context, id int64, _ <-chan struct{}) {
-	next := func() (*store.Post, error) { return o.Desk.Store.NextPost(core.IssueID(id)) }
+	next := func() (*store.Post, error) { return o.Desk.Store.NextPost(id) }
 	for l := o.load(ctx, next); l != nil; l = o.load(ctx, next) {
 		o.deliver(ctx, l)
 	}

@@ -24,7 +24,7 @@ func eachSize(b *testing.B, bench func(*testing.B, *Clock)) {
 func BenchmarkNextDue(b *testing.B) {
 	eachSize(b, func(b *testing.B, c *Clock) {
 		for b.Loop() {
-			if must(c.fireNext(time.Time{})).IsZero() {
+			if must(c.fireNext(b.Context(), time.Time{})).IsZero() {
 				b.Fatal("nothing is due")
 			}
 		}

@@ -16,8 +16,9 @@ const configChanged = 0
 
 // Clock fires schedules.
 type Clock struct {
-	Desk *issue.Desk
-	Log  *slog.Logger
+	Desk  *issue.Desk
+	Chats map[core.Platform]core.Chat
+	Log   *slog.Logger
 }
 
 // Run fires schedules until ctx ends. Between due times it reads nothing.
@@ -34,7 +35,7 @@ func (c *Clock) Run(ctx context.Context) {
 					return err
 				}
 			}
-			next, err = c.fireNext(upSince)
+			next, err = c.fireNext(ctx, upSince)
 			return err
 		})
 		if !lane.SleepUntil(ctx, next, changes.C) {
@@ -44,7 +45,7 @@ func (c *Clock) Run(ctx context.Context) {
 }
 
 // fireNext fires the first schedule if it is due, and returns when to look again: zero for never.
-func (c *Clock) fireNext(upSince time.Time) (time.Time, error) {
+func (c *Clock) fireNext(ctx context.Context, upSince time.Time) (time.Time, error) {
 	s, err := c.Desk.Store.NextSchedule()
 	if err != nil || s == nil {
 		return time.Time{}, err
@@ -52,9 +53,13 @@ func (c *Clock) fireNext(upSince time.Time) (time.Time, error) {
 	if s.DueAt > store.At(time.Now()) {
 		return s.DueAt.Time(), nil
 	}
+	owner := c.standing(ctx, s)
 	return s.DueAt.Time(), c.on(s.ID, func(change *issue.Change, s *store.Schedule) error {
 		if s.DueAt == 0 || s.DueAt > store.At(change.Now) {
 			return nil // someone changed it meanwhile
+		}
+		if s.Owner.ID == owner.ID {
+			s.Owner = owner
 		}
 		return fire(change, s, upSince)
 	})

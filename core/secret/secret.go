@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"baton/core/markdown"
 )
 
 // Mask is what stands in a secret's place.
@@ -40,6 +42,18 @@ func (m *Masker) Learn(secrets ...string) {
 
 // Hide returns text with each known secret masked.
 func (m *Masker) Hide(text string) string {
+	text = m.replace(text)
+	// Colour codes, as grep puts them, can part a secret that is whole again when shown.
+	if strings.ContainsAny(text, "\x1b\x00\u009b") {
+		plain := markdown.Clean(text)
+		if masked := m.replace(plain); masked != plain {
+			return masked
+		}
+	}
+	return text
+}
+
+func (m *Masker) replace(text string) string {
 	for _, secret := range m.secrets() {
 		text = strings.ReplaceAll(text, secret, Mask)
 	}

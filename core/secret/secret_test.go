@@ -13,6 +13,8 @@ func TestSafe(t *testing.T) {
 	for text, want := range map[string]string{
 		"that is true":           "that is true",
 		"a token-12-longer b":    "a [secret] b",
+		"\x1b[31mtoken\x1b[m-12": "[secret]",
+		"\x1b[31mred":            "\x1b[31mred",
 		"token-12token-12":       "[secret][secret]",
 		"second line of a key\n": "[secret]\n",
 		"tok\x00en-12 \xff":      "[secret] \uFFFD",

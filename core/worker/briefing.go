@@ -28,14 +28,15 @@ func (j *job) prompt(in store.Conversation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	asked := false // by the comment that this run answers, or a later one
+	// Calls from before this run's own were answered by earlier runs.
+	call := slices.IndexFunc(unseen, func(c *store.Comment) bool { return c.ID == j.run.CommentID })
 	for _, c := range unseen {
 		comment, err := j.promptComment(c)
 		if err != nil {
 			return "", err
 		}
-		asked = asked || c.ID == j.run.CommentID
-		comment.Calls = (asked || t.Resumed) && slices.Contains(c.Called, j.agent.Name)
+		open := t.Resumed || c.ID >= j.run.CommentID || call >= 0 && c.Follows(unseen[call])
+		comment.Calls = open && slices.Contains(c.Called, j.agent.Name)
 		t.Comments = append(t.Comments, comment)
 	}
 	if !whole {

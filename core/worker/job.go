@@ -171,7 +171,7 @@ func (j *job) attend(ctx context.Context, cancel context.CancelCauseFunc, steere
 			}
 		case <-stepDue:
 			stepDue = nil
-			words := markdown.Line(markdown.Clean(j.pool.Desk.Secrets.Hide(step)), stepLength)
+			words := markdown.Line(j.pool.Desk.Secrets.Hide(markdown.Clean(step)), stepLength)
 			j.note("the current step", func(tx *store.Tx) { tx.SetStep(&j.run, words) })
 		}
 	}

@@ -32,15 +32,15 @@ func (p *Pool) tidy(ctx context.Context) {
 		if time.Now().Before(next) {
 			continue
 		}
-		if err := p.Sweep(ctx, time.Now()); err != nil {
+		if err := p.sweep(ctx, time.Now()); err != nil {
 			p.Log.Error("could not tidy up", "error", err)
 		}
 		next = time.Now().Add(tidyEvery)
 	}
 }
 
-// Sweep frees and deletes all that has had its time.
-func (p *Pool) Sweep(ctx context.Context, now time.Time) error {
+// sweep frees and deletes all that has had its time.
+func (p *Pool) sweep(ctx context.Context, now time.Time) error {
 	for _, w := range p.Desk.Team().Workspaces {
 		for _, number := range p.Workspaces.Held(w) {
 			i, err := p.Desk.Store.IssueNumbered(w.Name, number)
