@@ -120,7 +120,7 @@ func (b browser) looks(name string) {
 	}
 }
 
-func TestBrowserFirstRun(t *testing.T) {
+func TestIntegrationBrowserFirstRun(t *testing.T) {
 	link := newNewcomer(t).serve()
 	base, _, _ := strings.Cut(link, "/?")
 	b := newBrowser(t, base)

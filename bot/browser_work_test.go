@@ -20,7 +20,7 @@ import (
 const fix = "The address pattern refused hyphens before the `@`. Fixed, with a test:\n\n" +
 	"```go\n// Hyphens are allowed in the local part.\nvar address = regexp.MustCompile(`^[\\w.+-]+@[\\w.-]+$`)\n```\n\n@QA please run the sign-up suite"
 
-func TestBrowserChain(t *testing.T) {
+func TestIntegrationBrowserChain(t *testing.T) {
 	h := bottest.New(t, core.Discord)
 	h.Roster = []string{"Lead", "Backend", "QA", "Writer"}
 	h.Agent("Lead").Settings = `instructions = "Plan the work and hand it out."`
@@ -113,7 +113,7 @@ func TestBrowserChain(t *testing.T) {
 	}
 }
 
-func TestBrowserSchedule(t *testing.T) {
+func TestIntegrationBrowserSchedule(t *testing.T) {
 	h := bottest.New(t, core.Discord)
 	h.Start()
 	b := signIn(t, h.Dashboard())
@@ -138,7 +138,7 @@ func TestBrowserSchedule(t *testing.T) {
 	b.sees(".agent", "Lead is done.")
 }
 
-func TestBrowserFilesAndMarkup(t *testing.T) {
+func TestIntegrationBrowserFilesAndMarkup(t *testing.T) {
 	h := bottest.New(t, core.Discord)
 	h.Agent("Lead").Replies(awkwardMarkup)
 	h.Start()
