@@ -122,15 +122,16 @@ func (x *Index) index(first, last core.CommentID) (core.CommentID, error) {
 			break
 		}
 	}
-	batch, err := all[Comment](x.Store.db.Select("id, SUBSTR(body, 1, ?) AS body", core.MaxMessageBytes).Where("id BETWEEN ? AND ?", first, last))
-	if err != nil {
-		return 0, err
-	}
-	var values []any
-	for _, c := range batch {
-		values = append(values, c.ID, spaced(c.Body))
-	}
 	return last, x.Store.Write(func(tx *Tx) error {
+		// Read here, or a deletion could come between and be undone.
+		batch, err := all[Comment](tx.db.Select("id, SUBSTR(body, 1, ?) AS body", core.MaxMessageBytes).Where("id BETWEEN ? AND ?", first, last))
+		if err != nil {
+			return err
+		}
+		var values []any
+		for _, c := range batch {
+			values = append(values, c.ID, spaced(c.Body))
+		}
 		tx.exec("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(batch)-1), values...)
 		tx.exec("UPDATE search_progress SET last_comment = MAX(last_comment, ?)", last)
 		return nil

@@ -3,10 +3,17 @@
 
 CREATE VIRTUAL TABLE search USING fts5 (
     words,
-    content = '',
-    contentless_delete = 1,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 );
+
+-- An index can only take words out, and not just hide them, if it keeps its own copy of the text.
+INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+
+-- +goose StatementBegin
+CREATE TRIGGER search_forgets AFTER UPDATE OF deleted ON comments WHEN new.deleted BEGIN
+    DELETE FROM search WHERE rowid = new.id;
+END;
+-- +goose StatementEnd
 
 CREATE TABLE search_agents (
     agent    TEXT   NOT NULL,
