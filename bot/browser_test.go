@@ -6,6 +6,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"baton/bot/bottest"
+	"baton/core"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of each page in this `folder`")
@@ -94,9 +97,11 @@ func (b browser) types(selector, keys string) {
 	b.do(chromedp.KeyEvent(keys))
 }
 
-// looks checks that the page fits a desktop and a phone, in light and dark.
+// looks checks that the page's links stay signed in, and that it fits a desktop and a phone, in light and dark.
 func (b browser) looks(name string) {
 	b.t.Helper()
+	b.until(`![...document.querySelectorAll("[data-root] :is([href^='/'], [src^='/'])")].some(e =>
+		!(e.href ?? e.src).match("/assets/|" + document.body.dataset.root)) /* links on %s */`, name)
 	for _, look := range []struct {
 		name, scheme  string
 		width, height int64
@@ -143,4 +148,19 @@ func TestIntegrationBrowserFirstRun(t *testing.T) {
 	b.sees("#verdict", "Calls Echo")
 	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Enter))
 	b.sees(".agent blockquote", "@Echo are you there?")
+}
+
+func TestIntegrationBrowserKeepsItsCookieFromOtherPorts(t *testing.T) {
+	h := bottest.New(t, core.Discord)
+	h.Start()
+	b := signIn(t, h.Dashboard())
+	b.sees("h1", "Issues")
+	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "%d cookies, referrer %q", len(r.Cookies()), r.Referer())
+	}))
+	defer neighbour.Close()
+	b.until("location.assign(%q) ?? true", neighbour.URL)
+	b.sees("body", `0 cookies, referrer ""`)
+	b.do(chromedp.Navigate(h.Dashboard().Base + "/usage"))
+	b.sees("h1", "Usage")
 }

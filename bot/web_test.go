@@ -1,6 +1,8 @@
 package bot_test
 
 import (
+	"database/sql"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -109,7 +111,12 @@ func TestWebIsLocked(t *testing.T) {
 	holds(t, signedIn.Header.Get("Set-Cookie"), "HttpOnly", "SameSite=Lax")
 	cookie, _, _ := strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
 	lacks(t, cookie, d.Token)
-	holds(t, d.Do(http.MethodGet, "/", "", "Authorization", "", "Cookie", cookie).Text, "No issues yet")
+	root := strings.TrimSuffix(signedIn.Header.Get("Location"), "/")
+	holds(t, signedIn.Header.Get("Set-Cookie"), "Path="+root+";")
+	holds(t, d.Do(http.MethodGet, root+"/", "", "Authorization", "", "Cookie", cookie).Text, "No issues yet")
+	for _, path := range []string{"/", "/assets/none"} {
+		lacks(t, d.Do(http.MethodGet, path, "", "Authorization", "", "Cookie", cookie, "Accept", "text/html").Text, root)
+	}
 
 	for _, route := range routes {
 		method, path := route[1], fill.Replace(route[2])
@@ -120,7 +127,7 @@ func TestWebIsLocked(t *testing.T) {
 			{401, []string{"Authorization", ""}},
 			{401, []string{"Authorization", "Bearer "}},
 			{401, []string{"Authorization", "Bearer " + d.Token[1:]}},
-			{401, []string{"Authorization", "", "Cookie", cookie + "0"}},
+			{401, []string{"Authorization", "", "Cookie", cookie}}, // without the secret path
 			{403, []string{"Host", "elsewhere.example"}},
 			{403, []string{"Origin", "http://elsewhere.example"}},
 			{403, []string{"Authorization", "", "Cookie", cookie, "Sec-Fetch-Site", "same-site"}},
@@ -132,6 +139,9 @@ func TestWebIsLocked(t *testing.T) {
 			if page.Status != try.want || !strings.Contains(page.Header.Get("Content-Security-Policy"), "default-src 'none'") {
 				t.Errorf("%s %s with %q: %d, want %d", method, path, try.headers, page.Status, try.want)
 			}
+		}
+		if page := d.Do(method, root+path, "", "Authorization", "", "Cookie", cookie+"0"); page.Status != http.StatusUnauthorized {
+			t.Errorf("%s %s with the secret path alone: %d", method, path, page.Status)
 		}
 	}
 	h.ExpectRuns()
@@ -280,9 +290,22 @@ func TestWebSearch(t *testing.T) {
 	h.Heard()
 	expect("walrus")
 	expect("penguin", 2)
+	holds(t, indexBytes(h), "enguin")
 	h.Chat.Delete(comment)
 	h.Heard()
+	lacks(t, indexBytes(h), "alru", "enguin") // a word is stored without the letters that it shares with the one before
 	expect("penguin")
+}
+
+func indexBytes(h *bottest.Harness) (stored string) {
+	db, err := sql.Open("sqlite", h.Data().Database())
+	h.Must(err)
+	defer db.Close()
+	h.Must(db.QueryRowContext(h.T.Context(), `SELECT GROUP_CONCAT(HEX(b), '') FROM
+		(SELECT block AS b FROM search_data UNION ALL SELECT term FROM search_idx UNION ALL SELECT c0 FROM search_content)`).Scan(&stored))
+	raw, err := hex.DecodeString(stored)
+	h.Must(err)
+	return string(raw)
 }
 
 func TestWebPagesLoseNothing(t *testing.T) {

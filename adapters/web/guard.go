@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"baton/adapters/web/api"
@@ -40,9 +41,11 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request, routes http.Handl
 	case isCrossOrigin(r):
 		s.fail(w, r, errOrigin)
 	case r.URL.Path == "/" && matches(r.URL.Query().Get("token"), s.Token):
-		http.SetCookie(w, s.session())
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	case r.URL.Path == "/healthz" || path.Dir(r.URL.Path) == "/assets" && r.URL.RawPath == "" || s.signedIn(r):
+		http.SetCookie(w, s.session)
+		http.Redirect(w, r, s.session.Path+"/", http.StatusSeeOther)
+	case s.inSession(r):
+		http.StripPrefix(s.session.Path, routes).ServeHTTP(w, r)
+	case r.URL.Path == "/healthz" || path.Dir(r.URL.Path) == "/assets" && r.URL.RawPath == "" || s.bearsToken(r):
 		routes.ServeHTTP(w, r)
 	default:
 		h.Set("WWW-Authenticate", "Bearer")
@@ -69,23 +72,25 @@ func isCrossOrigin(r *http.Request) bool {
 	return new(http.CrossOriginProtection).Check(&asUnsafe) != nil
 }
 
-// session is the cookie of a browser that has signed in. A host's ports share
-// their cookies, so each baton's has a name of its own.
-func (s *Server) session() *http.Cookie {
-	sum := sha256.Sum256([]byte("session " + s.Token))
+// sessionOf is the cookie of a browser that has signed in. A host's ports share
+// their cookies, so it is sent, and is good, only below a path that is secret too.
+func sessionOf(token string) *http.Cookie {
+	sum := sha256.Sum256([]byte("session " + token))
 	return &http.Cookie{
-		Name: fmt.Sprintf("baton_%x", sum[:4]), Value: fmt.Sprintf("%x", sum[4:]),
-		Path: "/", MaxAge: signedInFor, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: "baton", Path: fmt.Sprintf("/s/%x", sum[:12]), Value: fmt.Sprintf("%x", sum[12:]),
+		MaxAge: signedInFor, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 }
 
-func (s *Server) signedIn(r *http.Request) bool {
-	if words := strings.Fields(r.Header.Get("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
-		return matches(words[1], s.Token)
-	}
-	want := s.session()
-	cookie, err := r.Cookie(want.Name)
-	return err == nil && s.Token != "" && matches(cookie.Value, want.Value)
+func (s *Server) inSession(r *http.Request) bool {
+	root := s.session.Path + "/"
+	return s.Token != "" && matches(r.URL.Path[:min(len(root), len(r.URL.Path))], root) &&
+		slices.ContainsFunc(r.CookiesNamed(s.session.Name), func(c *http.Cookie) bool { return matches(c.Value, s.session.Value) })
+}
+
+func (s *Server) bearsToken(r *http.Request) bool {
+	words := strings.Fields(r.Header.Get("Authorization"))
+	return len(words) == 2 && strings.EqualFold(words[0], "Bearer") && matches(words[1], s.Token)
 }
 
 func matches(given, secret string) bool {

@@ -73,6 +73,7 @@ func (s *Server) parseTemplates() *template.Template {
 		"initial":   func(name string) string { return strings.ToUpper(string([]rune(name + "?")[:1])) },
 		"platform":  platformName,
 		"colour":    s.colour,
+		"root":      func() string { return s.session.Path },
 		"noCLI":     func() bool { return s.NoCLI },
 		"clock":     s.clock,
 	}).ParseFS(files, "templates/*.html"))

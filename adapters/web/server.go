@@ -46,6 +46,7 @@ type Server struct {
 	Options
 	db        *store.Store
 	index     *store.Index
+	session   *http.Cookie
 	health    healthCache
 	meter     *meter
 	templates func() *template.Template
@@ -56,7 +57,7 @@ type Server struct {
 func New(o Options) (*Server, error) {
 	db := o.Desk.Store
 	meter, err := newMeter(db)
-	s := &Server{Options: o, db: db, index: &store.Index{Store: db}, meter: meter}
+	s := &Server{Options: o, db: db, index: &store.Index{Store: db}, session: sessionOf(o.Token), meter: meter}
 	s.templates = sync.OnceValue(s.parseTemplates)
 	return s, err
 }

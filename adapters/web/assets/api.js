@@ -1,6 +1,9 @@
+// root begins every address of a browser that has signed in.
+export const { root } = document.body.dataset;
+
 // call returns the API's answer, or throws an error that is fit to show.
 export async function call(method, path, body, headers) {
-  const response = await fetch(path, { method, headers, body: body instanceof FormData ? body : JSON.stringify(body) }).catch(() => {
+  const response = await fetch(root + path, { method, headers, body: body instanceof FormData ? body : JSON.stringify(body) }).catch(() => {
     throw new Error("baton is not answering. Check that it is running, and try again.");
   });
   const answer = await response.json();

@@ -1,4 +1,4 @@
-import { call, latest, toast } from "./api.js";
+import { call, latest, root, toast } from "./api.js";
 import { refresh } from "./live.js";
 
 export function compose(form) {
@@ -50,8 +50,8 @@ export function compose(form) {
       const { issue } = await call("POST", path, message, { "Idempotency-Key": key });
       form.reset();
       changed();
-      if (location.pathname + location.search === issue.path) refresh();
-      else location.assign(issue.path);
+      if (location.pathname + location.search === root + issue.path) refresh();
+      else location.assign(root + issue.path);
     } catch (error) {
       toast(error.message);
     }

@@ -1,6 +1,8 @@
 // The server renders the page anew after each change, and only the children of
 // [data-live] that differ are replaced, so focus, selection and typing stay.
 
+import { root } from "./api.js";
+
 const rendered = new WeakMap(); // an element's HTML as the server sent it
 const longestHighlighted = 50_000;
 let refreshing = false, again = false, highlighter;
@@ -21,7 +23,7 @@ export function goLive() {
     events?.close();
     if (document.hidden) return;
     const offline = document.getElementById("offline");
-    events = new EventSource(path);
+    events = new EventSource(root + path);
     events.onmessage = refresh;
     events.onopen = () => (offline.hidden = true);
     events.onerror = () => setTimeout(() => (offline.hidden = events.readyState === EventSource.OPEN || document.hidden), 2500);

@@ -1,7 +1,13 @@
-import { call, toast } from "./api.js";
+import { call, root, toast } from "./api.js";
 import { compose } from "./composer.js";
 import { goLive, refresh } from "./live.js";
 import { editSchedule } from "./schedule.js";
+
+// Storage, unlike a cookie, belongs to one port. It leads a plain address or a bookmark back in.
+if (root) localStorage.root = root;
+else if (localStorage.root && document.querySelector("[data-signed-out]") && !location.pathname.startsWith(localStorage.root)) {
+  location.replace(localStorage.root + location.pathname.replace(/^\/s\/\w+/, "") + location.search + location.hash);
+}
 
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-press], [data-control], [data-post], [data-delete]");
@@ -30,6 +36,6 @@ goLive();
 
 // One at a time: a browser has few connections, and a check can be slow.
 for (const slot of document.querySelectorAll("[data-load]")) {
-  const response = await fetch(slot.dataset.load).catch(() => null);
+  const response = await fetch(root + slot.dataset.load).catch(() => null);
   slot.innerHTML = response?.ok ? await response.text() : "Could not be checked.";
 }

@@ -1,4 +1,4 @@
-import { call, latest, toast } from "./api.js";
+import { call, latest, root, toast } from "./api.js";
 
 export function editSchedule(form) {
   const { schedule: path, method, preview } = form.dataset;
@@ -20,7 +20,7 @@ export function editSchedule(form) {
     const changes = Object.fromEntries(Object.entries(read()).filter(([name, value]) => value !== saved[name]));
     try {
       const schedule = await call(method, path, changes);
-      location.assign(method === "PATCH" ? "/schedules" : schedule.path);
+      location.assign(root + (method === "PATCH" ? "/schedules" : schedule.path));
     } catch (error) {
       toast(error.message);
     }
