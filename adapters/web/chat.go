@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"baton/core"
+	"baton/core/intake"
 )
 
 // Chat is the dashboard as a chat platform. Its pages read the outbox itself,
@@ -52,7 +53,7 @@ func (Chat) Who(_ context.Context, _ core.ChannelID, id core.UserID) (core.Autho
 }
 
 func (c Chat) Download(_ context.Context, a core.Attachment, w io.Writer) error {
-	file, err := os.OpenInRoot(c.spool(), a.Ref)
+	file, err := os.OpenInRoot(intake.Spool(c.Data), a.Ref)
 	if err != nil {
 		return &core.ChatError{Outcome: core.Refused, Err: errors.New("it is no longer kept, so attach it again")}
 	}
@@ -61,27 +62,25 @@ func (c Chat) Download(_ context.Context, a core.Attachment, w io.Writer) error 
 	return err
 }
 
-// spool holds what people attach, for as long as other uploads are kept.
-func (c Chat) spool() string { return filepath.Join(c.Data.Uploads(0), "web") }
-
 // keep puts a file into the spool, for good: its comment is about to be acknowledged.
 func (c Chat) keep(name string, from io.Reader) (a core.Attachment, err error) {
-	if err := os.MkdirAll(c.spool(), 0o700); err != nil {
+	a = core.Attachment{Name: name, Ref: intake.SpoolRef(name)}
+	path := filepath.Join(intake.Spool(c.Data), a.Ref)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return a, err
 	}
-	file, err := os.CreateTemp(c.spool(), "")
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return a, err
 	}
-	a = core.Attachment{Name: name, Ref: filepath.Base(file.Name())}
 	a.Size, err = io.Copy(file, io.LimitReader(from, core.MaxAttachmentBytes+1))
 	return a, errors.Join(err, file.Sync(), file.Close())
 }
 
 func (c Chat) discard(files []core.Attachment) {
 	for _, a := range files {
-		if a.Ref != "" {
-			os.Remove(filepath.Join(c.spool(), a.Ref))
-		}
+		path := filepath.Join(intake.Spool(c.Data), a.Ref)
+		os.Remove(path)
+		os.Remove(filepath.Dir(path))
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"baton/adapters/web/api"
 	"baton/core"
+	"baton/core/intake"
 	"baton/core/markdown"
 	"baton/store"
 )
@@ -70,7 +71,7 @@ func (s *Server) attachment(w http.ResponseWriter, r *http.Request) error {
 	}
 	return serveFile(w, r, a.Name, func() (*os.File, error) {
 		if a.Platform == core.Web {
-			return os.OpenInRoot(Chat{s.Data}.spool(), a.Ref)
+			return os.OpenInRoot(intake.Spool(s.Data), a.Ref)
 		}
 		// An agent may have put a link or a pipe in its place.
 		root, name, err := s.Data.OpenShared(row.Workspace, a.Path)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,10 +22,16 @@ type Submission struct {
 	Channel   core.ChannelID // the chat channel to open it in; "" keeps it on the web
 	Key       string         // if not empty, a repeat with the same Key stores nothing
 	Author    string
-	Body      string // Markdown
-	Files     []core.Attachment
-	Direct    bool // if it names no agent, it calls the last one or the lead; a new issue always does
+	Body      string            // Markdown
+	Files     []core.Attachment // in the Spool
+	Direct    bool              // if it names no agent, it calls the last one or the lead; a new issue always does
 }
+
+// Spool holds the files of Submissions, for as long as other uploads are kept.
+func Spool(data core.DataDir) string { return filepath.Join(data.Uploads(0), "web") }
+
+// SpoolRef is a new place in the Spool: a folder, and in it the name that a chat is shown.
+func SpoolRef(name string) string { return filepath.Join(rand.Text(), fileName(name)) }
 
 // Submitted is a Submission as stored.
 type Submitted struct {
@@ -50,7 +57,7 @@ func Owner(name string) core.Author {
 }
 
 // Submit stores a comment and starts what it calls, in one transaction. On an
-// issue that lives in a chat, the thread is shown the comment too.
+// issue that lives in a chat, the thread is shown the comment and its files too.
 func (in *Intake) Submit(s Submission) (done Submitted, err error) {
 	if len(s.Body) > core.MaxMessageBytes {
 		return done, ErrTooLong
@@ -91,6 +98,9 @@ func (in *Intake) Submit(s Submission) (done Submitted, err error) {
 		}
 		if i.Platform != core.Web {
 			i.Post(&store.Post{Kind: echo, Body: mirror(m)})
+			for _, f := range m.Files {
+				i.Post(&store.Post{Kind: store.MirrorPost, File: filepath.Join(Spool(in.data), f.Ref)})
+			}
 		}
 		m.SentAt = c.Now
 		done.Issue, done.Comment = i.Issue, commentOf(m, core.ByPerson)
