@@ -223,6 +223,8 @@ func TestWebRefusesClearly(t *testing.T) {
 		{issues, `{"body": "go", "channel": "C1"}`, "", 400, "not among the channels"},
 		{issues, `{"body": "@baton stop"}`, "", 400, "no issue here yet"},
 		{issues, `{"body": "@QA other"}`, "k", 409, "another request"},
+		{issues, fmt.Sprintf(`{"body": "@QA go", "channel": %q}`, h.Channel), "k", 409, "another request"},
+		{issues, `{"body": "@QA one"} {"body": "@QA two"}`, "", 400, "more follows"},
 		{issues, `{"body": "` + strings.Repeat("x", core.MaxMessageBytes+1) + `"}`, "", 413, "1 MB"},
 		{issues + "/9/comments", `{"body": "go"}`, "", 404, "no issue"},
 		{issues + "/0/comments", `{"body": "go"}`, "", 404, "no issue"},

@@ -57,7 +57,9 @@ func allowSlow(w http.ResponseWriter) {
 func decode[T any](r *http.Request) (body T, err error) {
 	decoder := json.NewDecoder(transform.NewReader(http.MaxBytesReader(nil, r.Body, mostJSON), unicode.BOMOverride(transform.Nop)))
 	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&body)
+	if err = decoder.Decode(&body); err == nil && decoder.More() {
+		err = errors.New("more follows the first object")
+	}
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
 		return body, intake.ErrTooLong
 	}

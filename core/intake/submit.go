@@ -75,7 +75,7 @@ func (in *Intake) Submit(s Submission) (done Submitted, err error) {
 		}
 		if done.Repeated = done.Comment != nil; done.Repeated {
 			done.Issue, err = c.Issue(done.Comment.IssueID)
-			if err == nil && (done.Comment.Body != m.Text.Body || s.Number != 0 && s.Number != done.Issue.Number) {
+			if err == nil && (done.Comment.Body != m.Text.Body || !s.isFor(done.Issue)) {
 				return ErrKeyReused
 			}
 			return err
@@ -107,6 +107,13 @@ func (in *Intake) Submit(s Submission) (done Submitted, err error) {
 		return i.Take(done.Comment, d, m.Author, m.Files...)
 	})
 	return done, err
+}
+
+func (s Submission) isFor(i *store.Issue) bool {
+	if s.Number != 0 {
+		return s.Number == i.Number
+	}
+	return i.Channel == cmp.Or(s.Channel, core.ChannelID(s.Workspace))
 }
 
 // Preview returns what s would start if it were submitted now, and the text that the spans refer to.
