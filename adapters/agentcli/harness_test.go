@@ -88,14 +88,14 @@ func (d *desk) answers(prompt, want string) core.Result {
 	return result
 }
 
-func (d *desk) fails(want core.FailureKind) *core.Failure {
+func (d *desk) fails(want core.FailureKind) core.Failure {
 	d.Helper()
 	result, err := d.run(d.Context(), "Hello")
 	failure, ok := errors.AsType[*core.Failure](err)
 	if !ok || failure.Kind != want || failure.Cause == "" || failure.Cure == "" {
 		d.Fatalf("got %.200q and %#v, want a failure of kind %s with a cause and a cure", result.Answer, err, want)
 	}
-	return failure
+	return *failure
 }
 
 // stops runs a turn, and stops it once ready holds.

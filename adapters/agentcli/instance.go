@@ -90,16 +90,17 @@ func cannotStart(l driver.Launch, path string, err error) *core.Failure {
 
 // turn waits for the start and takes a turn, ending the process if ctx ends first.
 func (in *instance) turn(ctx context.Context, report *driver.Report) error {
-	done := make(chan error, 1)
+	var err error
+	done := make(chan struct{})
 	go func() {
-		if <-in.ready; in.err != nil {
-			done <- in.err
-		} else {
-			done <- in.session.Turn(report)
+		defer close(done)
+		<-in.ready
+		if err = in.err; err == nil {
+			err = in.session.Turn(report)
 		}
 	}()
 	select {
-	case err := <-done:
+	case <-done:
 		return err
 	case <-ctx.Done():
 	}
@@ -109,8 +110,7 @@ func (in *instance) turn(ctx context.Context, report *driver.Report) error {
 	if session, ok := in.started().(driver.Interrupter); ok {
 		interrupting.Go(session.Interrupt)
 		select {
-		case err := <-done:
-			done <- err
+		case <-done:
 		case <-time.After(interruptGrace):
 		}
 	}

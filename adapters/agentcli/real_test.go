@@ -212,7 +212,7 @@ func TestRealFullAccess(t *testing.T) {
 
 func TestRealFailures(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
-		fails := func(step model.Step, want core.FailureKind) *core.Failure {
+		fails := func(step model.Step, want core.FailureKind) core.Failure {
 			l.Helper()
 			l.conversation = ""
 			l.will(step)

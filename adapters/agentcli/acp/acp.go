@@ -136,6 +136,7 @@ func (s *session) failure(err error, atWork bool) *core.Failure {
 	said := refusal.Message + "\n" + data.Details + data.Error
 	switch {
 	case data.Error != "" && s.p.Linger(): // the SDK's own word for a write that failed
+		<-s.conn.Done() // for its last words to be read
 		return s.CLI.Ended(s.p, atWork)
 	case refusal.Code == authRequired:
 		return s.CLI.Fail(core.NotLoggedIn, said)

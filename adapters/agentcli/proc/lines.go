@@ -72,10 +72,15 @@ func (c *clipper) add(piece []byte) {
 	if need := len(c.kept) + len(piece); need > cap(c.kept) && c.size < longText {
 		c.kept = append(make([]byte, 0, max(need, 2*len(c.kept))), c.kept...)
 	}
-	for _, b := range piece {
-		if c.size > longLine {
-			return
+	for len(piece) > 0 && c.size <= longLine {
+		if plain := c.plainRun(piece); plain > 0 {
+			keep := min(plain, max(longText-c.size, shortText-c.length, 0))
+			c.kept = append(c.kept, piece[:keep]...)
+			c.size, c.length, piece = c.size+keep, c.length+plain, piece[plain:]
+			continue
 		}
+		b := piece[0]
+		piece = piece[1:]
 		weight := 1
 		switch {
 		case c.escape != 0:
@@ -99,4 +104,15 @@ func (c *clipper) add(piece []byte) {
 			c.size += weight
 		}
 	}
+}
+
+// plainRun returns how many bytes at the start of piece are a string's own text, with no escape.
+func (c *clipper) plainRun(piece []byte) int {
+	if !c.inString || c.escape != 0 {
+		return 0
+	}
+	if end := bytes.IndexAny(piece, `"\`); end >= 0 {
+		return end
+	}
+	return len(piece)
 }

@@ -9,11 +9,11 @@ import (
 
 func TestLongLinesStayWholeAndBounded(t *testing.T) {
 	t.Parallel()
-	// An odd length moves the cut through every place in the escapes.
+	// Shifting moves the cut to each of its four characters.
 	const piece = `a\"\\\u00e9`
 	for shift := range 4 {
-		long := strings.Repeat("x", longText-100+shift) + strings.Repeat(piece, 100_000)
-		lines := NewLines(strings.NewReader(`{"a":"`+long+`","b":"`+strings.Repeat(piece, 100_000)+`","type":"kept"}`), io.Discard)
+		long := strings.Repeat("x", longText-100+shift) + strings.Repeat(piece, 5000)
+		lines := NewLines(strings.NewReader(`{"a":"`+long+`","b":"`+strings.Repeat(piece, 5000)+`","type":"kept"}`), io.Discard)
 		line, _ := lines.Next()
 		var got struct{ Type string }
 		if err := json.Unmarshal(line, &got); err != nil || got.Type != "kept" || len(line) > longText+8*shortText {
@@ -25,7 +25,7 @@ func TestLongLinesStayWholeAndBounded(t *testing.T) {
 func TestOtherLinesAreNoise(t *testing.T) {
 	t.Parallel()
 	var noise Tail
-	lines := NewLines(strings.NewReader("Welcome \"you\r\n\n{"+strings.Repeat("[", 2*longLine)+"\n {\"a\":1}\r\n"), &noise)
+	lines := NewLines(strings.NewReader("Welcome \"you\r\n\n{"+strings.Repeat("[", longLine+9)+"\n {\"a\":1}\r\n"), &noise)
 	line, _ := lines.Next()
 	if _, more := lines.Next(); string(line) != `{"a":1}` || more || !strings.HasPrefix(noise.String(), "Welcome \"you\n{[[") {
 		t.Errorf("line %.20q, more %t, noise %.20q", line, more, noise.String())

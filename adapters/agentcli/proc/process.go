@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -59,7 +60,7 @@ func (f *Family) Start(c Command) (*Process, error) {
 	p := &Process{family: f, mark: f.newMark(), stdout: stdout, Stdout: &output{file: stdout}, exited: make(chan struct{})}
 	cmd := &exec.Cmd{
 		Path: c.Path, Args: append([]string{c.Path}, c.Args...), Dir: c.Dir,
-		Env:    append(c.Env[:len(c.Env):len(c.Env)], markVariable+"="+p.mark),
+		Env:    append(slices.Clip(c.Env), markVariable+"="+p.mark),
 		Stdout: childOut, Stderr: childErr, SysProcAttr: attributes(),
 	}
 	if p.Stdin, err = cmd.StdinPipe(); err == nil {
