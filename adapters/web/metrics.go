@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"slices"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
