@@ -44,7 +44,7 @@ var jobName = regexp.MustCompile(`job-\d+`)
 func chaos(t *testing.T, h *bottest.Harness, seed uint64, conversations, kills int) {
 	chain := []string{"Backend", "작가", "QA"}
 	var children sync.Map
-	h.Roster = chain
+	h.Roster, h.Workspace = chain, "max_daily_handoffs = 1000"
 	for n, name := range chain {
 		agent := h.Agent(name)
 		if agent.Settings = `access = "read"`; n != 1 {
@@ -89,7 +89,7 @@ func chaos(t *testing.T, h *bottest.Harness, seed uint64, conversations, kills i
 	// A run that three kills cut short fails, as promised, and says so instead of answering.
 	gaveUp := func(th *bottest.Thread) bool { return strings.Contains(th.String(), "went down 3 times") }
 	for _, th := range threads {
-		bottest.Await(t, "each conversation's end", func() bool { return len(th.From("QA")) > 0 || gaveUp(th) })
+		th.Await("its end", func() bool { return len(th.From("QA")) > 0 || gaveUp(th) })
 	}
 	h.Chat.Misbehave(0, 0)
 	h.Stop()

@@ -19,9 +19,11 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 const (
+	readRetries     = 3
 	requestTimeout  = 30 * time.Second
 	transferTimeout = 10 * time.Minute // for a request that carries a file
 )
@@ -59,7 +61,8 @@ func newSession(authorization string) *discordgo.Session {
 	return s
 }
 
-// patiently returns an api that waits out rate limits.
+// patiently returns an api that waits out rate limits, and repeats a read that
+// fails in passing: one among hundreds must not send a catch-up back to its start.
 func (a api) patiently() api {
 	a.patient = true
 	return a
@@ -76,9 +79,19 @@ func (a api) get(ctx context.Context, path string, result any) error {
 }
 
 func (a api) call(ctx context.Context, method, path string, body, result any) error {
-	for {
+	for failures := 0; ; {
 		err := a.once(ctx, method, path, body, result)
-		if !a.patient || !errors.Is(err, errRateLimited) || !sleep(ctx, waitOf(err)) {
+		if err == nil || !a.patient {
+			return err
+		}
+		wait := waitOf(err)
+		if !errors.Is(err, errRateLimited) {
+			if failures++; method != http.MethodGet || lane.OutcomeOf(err) != core.Unknown || failures > readRetries {
+				return err
+			}
+			wait = 25 * time.Millisecond << failures
+		}
+		if !sleep(ctx, wait) {
 			return err
 		}
 	}

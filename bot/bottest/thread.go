@@ -146,3 +146,11 @@ func (th *Thread) File(name string) (file *core.File) {
 	}
 	return file
 }
+
+// Await is the package's Await, and shows the thread if it fails.
+func (th *Thread) Await(what string, done func() bool) {
+	th.h.T.Helper()
+	if !await(done) {
+		th.h.T.Fatalf("waited in vain for %s, on issue %+v:\n%s", what, th.Issue(), th)
+	}
+}
