@@ -86,10 +86,16 @@ func chaos(t *testing.T, h *bottest.Harness, seed uint64, conversations, kills i
 		h.StartBinary()
 	}
 
-	// A run that three kills cut short fails, as promised, and says so instead of answering.
+	// A run that three kills cut short fails, as promised, and a person retries it.
 	gaveUp := func(th *bottest.Thread) bool { return strings.Contains(th.String(), "went down 3 times") }
 	for _, th := range threads {
 		th.Await("its end", func() bool { return len(th.From("QA")) > 0 || gaveUp(th) })
+		if gaveUp(th) {
+			th.Say("@baton retry")
+		}
+	}
+	for _, th := range threads {
+		th.Expect("QA")
 	}
 	h.Chat.Misbehave(0, 0)
 	h.Stop()
@@ -101,20 +107,21 @@ func chaos(t *testing.T, h *bottest.Harness, seed uint64, conversations, kills i
 	for n, th := range threads {
 		var got, want []string
 		for _, p := range th.Posts() {
-			got = append(got, p.Sender+" "+jobName.FindString(p.Text))
+			if p.Sender != "baton" {
+				got = append(got, p.Sender+" "+jobName.FindString(p.Text))
+			}
 		}
-		want = []string{"baton "}
 		for _, name := range chain {
 			want = append(want, fmt.Sprint(name, " job-", n))
 		}
+		own := 1 // the status message
 		if gaveUp(th) {
-			t.Logf("conversation %d was cut short three times in one run", n)
-			want = append(want[:min(len(got), len(want))-1], "baton ")
+			own += 2 // the failure, and the retry's status
 		}
-		if !slices.Equal(got, want) {
+		if !slices.Equal(got, want) || len(th.From("baton")) != own {
 			t.Errorf("conversation %d:\n%s", n, th)
 		}
-		bottest.Await(t, "each status to settle", func() bool { return len(th.Posts()[0].Buttons) == 0 })
+		th.LosesButton("Stop")
 	}
 	if strays := h.Chat.Opened(h.Channel); len(strays) > 0 {
 		t.Errorf("%d posts landed outside their threads", len(strays))
