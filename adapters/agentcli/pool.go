@@ -50,9 +50,7 @@ type purpose struct {
 }
 
 func purposeOf(l core.Launch, issue core.IssueID, conversation string) purpose {
-	a := l.Agent
-	p := purpose{launch: fmt.Sprintf("%q %q %t %q %q %q %q %q %q",
-		l.Dir, l.FilesDir, l.TrustRepoConfig, a.Runtime, a.Access, a.Model, a.Command, a.Args, a.PassEnv)}
+	p := purpose{launch: l.Key()}
 	if conversation != "" {
 		p.issue, p.conversation = issue, conversation
 	}
@@ -144,6 +142,15 @@ func (p *pool) drop(w *waiting) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.remove(func(o *waiting) bool { return o == w }) != nil {
+		p.dismiss(w)
+	}
+}
+
+func (p *pool) dropSpares() {
+	spare := func(w *waiting) bool { return w.conversation == "" }
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for w := p.remove(spare); w != nil; w = p.remove(spare) {
 		p.dismiss(w)
 	}
 }

@@ -110,6 +110,16 @@ func TestSpares(t *testing.T) {
 	}
 }
 
+func TestDroppingSparesKeepsConversations(t *testing.T) {
+	t.Parallel()
+	d := twoTurns(t)
+	d.answers("One", firstAnswer)
+	spare := d.prepare()
+	d.runtime.DropSpares()
+	d.awaitEnd(spare)
+	d.answers("Two", secondAnswer)
+}
+
 func TestWaitingIsBounded(t *testing.T) {
 	t.Parallel()
 	d := twoTurns(t)

@@ -98,6 +98,10 @@ func (r *Runtime) Prepare(l core.Launch) {
 	}
 }
 
+// DropSpares ends, in the background, all that Prepare has started and no turn
+// has taken. Processes that hold a conversation stay.
+func (r *Runtime) DropSpares() { r.pool.dropSpares() }
+
 // Run takes one turn.
 func (r *Runtime) Run(ctx context.Context, t core.Turn) (core.Result, error) {
 	ctx, leave := r.enter(ctx)
