@@ -103,7 +103,10 @@ var ownSettings = regexp.MustCompile(`(?m)^(\[\[workspaces]]|dir =|channels =|us
 func followRecipe(h *bottest.Harness, name string) {
 	recipe, err := os.ReadFile("../docs/recipes/" + name + ".toml")
 	h.Must(err)
-	h.Workspace = ownSettings.ReplaceAllString(string(recipe), "")
+	// The scripted model knows the tools of only one of Codex's models.
+	const codex = `runtime = "codex"`
+	pinned := fmt.Sprintf("%s\nmodel = %q", codex, fakemodel.Agent("", fakemodel.Codex).Model)
+	h.Workspace = ownSettings.ReplaceAllString(strings.ReplaceAll(string(recipe), codex, pinned), "")
 }
 
 func TestIntegrationClaudeEditsAFileAndAnswers(t *testing.T) {
@@ -177,6 +180,7 @@ func TestIntegrationRecipeFeature(t *testing.T) {
 	h.StartBinary()
 
 	th := h.Say("@Lead add gift cards", core.File{Name: "mock-up.png", Data: []byte("\x89PNG")})
+	defer func() { t.Logf("the thread:\n%s", th) }()
 	th.Press(h.Ines, th.Expect("baton", "Backend wants to run a command", "cards.go").Buttons[0])
 	holds(t, p.prompt("Designer", 1), "mock-up.png", "The table is in.", "The endpoint is in.")
 	p.prompt("Backend", 2)
@@ -197,7 +201,6 @@ func TestIntegrationRecipeFeature(t *testing.T) {
 	if !slices.Equal(files, []string{"0002_cards.sql", "CARDS.md", "README.md", "balance.go", "card.html", "cards.go", "label.html", "limit.go"}) {
 		t.Errorf("the branch holds %q", files)
 	}
-	t.Logf("the thread:\n%s", th)
 }
 
 func TestIntegrationRecipeBriefing(t *testing.T) {
