@@ -21,7 +21,7 @@ func openFresh(t *testing.T) *Store {
 // The driver ignores a pragma that is misspelt.
 func TestCommitsAreDurable(t *testing.T) {
 	s := openFresh(t)
-	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "foreign_keys": "1"} {
+	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "foreign_keys": "1", "secure_delete": "1"} {
 		if got, err := value[string](s.writer.Raw("PRAGMA " + pragma)); got != want || err != nil {
 			t.Errorf("%s is %q (%v), want %q", pragma, got, err, want)
 		}
