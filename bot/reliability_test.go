@@ -86,6 +86,10 @@ func TestOnePostSeveralEvents(t *testing.T) {
 		if len(th.Posts()) != 2 {
 			t.Errorf("want a status and a reply, got:\n%s", th)
 		}
+		if changes := th.Issue().Seq; changes != 2 {
+			t.Errorf("%d comments were stored or changed, want the call and the answer", changes)
+		}
+		lacks(t, h.Logs(), "level=ERROR")
 	})
 }
 
