@@ -224,10 +224,17 @@ func TestRealFailures(t *testing.T) {
 		if got := fails(model.UsageLimit(reset), core.UsageLimit).ResetAt; got.Equal(reset) != tellsReset {
 			l.Errorf("resets at %v, want %v", got, reset)
 		}
-		if l.cli == model.Opencode {
-			return // it would retry for another minute, and it needs no login
-		}
+		l.locked(func() { l.requests = nil })
 		fails(model.Fail(500), core.Transient)
+		l.locked(func() {
+			if most := map[bool]int{false: 3, true: 30}[l.cli == model.Codex]; len(l.requests) > most { // each try of Codex's is five
+				l.Errorf("it gave up after %d requests, want at most %d", len(l.requests), most)
+			}
+		})
+		if l.cli == model.Opencode {
+			l.does("Go on")
+			return // it needs no login
+		}
 
 		if f := l.runtime.Check(l.Context(), l.Agent, l.Dir); f.Problem != "" || !strings.Contains(f.Subject, ".") {
 			l.Errorf("logged in: %+v, want a version and no problem", f)

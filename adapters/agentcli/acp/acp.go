@@ -121,6 +121,16 @@ var meanings = []struct {
 	{`rate limit|too many requests|overloaded|server error|unavailable|timed? ?out|fetch failed|connect|\b(429|50[0234]|529)\b`, core.Transient},
 }
 
+// meaningOf returns "" if the words tell nothing.
+func meaningOf(said string) core.FailureKind {
+	for _, meaning := range meanings {
+		if regexp.MustCompile("(?i)" + meaning.words).MatchString(said) {
+			return meaning.kind
+		}
+	}
+	return ""
+}
+
 func (s *session) failure(err error, atWork bool) *core.Failure {
 	select {
 	case <-s.conn.Done():
@@ -143,10 +153,8 @@ func (s *session) failure(err error, atWork bool) *core.Failure {
 	case refusal.Code == 429: // Gemini's, when it sees no use in trying again
 		return s.CLI.Fail(core.UsageLimit, said)
 	}
-	for _, meaning := range meanings {
-		if regexp.MustCompile("(?i)" + meaning.words).MatchString(said) {
-			return s.CLI.Fail(meaning.kind, said)
-		}
+	if kind := meaningOf(said); kind != "" {
+		return s.CLI.Fail(kind, said)
 	}
 	if data.ErrorName == "APIError" { // opencode's, with no status
 		return s.CLI.Fail(core.Transient, said)

@@ -92,13 +92,13 @@ func writePolicy(access core.Access) (path string, err error) {
 // Turn gives up at the third failed attempt. Gemini would go on for minutes, and says so only on stderr.
 func (g gemini) Turn(r *driver.Report) error {
 	var gaveUp atomic.Bool
-	g.p.Noise.Watch(func(said []byte) {
+	unwatch := g.p.Noise.Watch(func(said []byte) {
 		if bytes.Contains(said, []byte("Attempt 3 failed")) {
 			gaveUp.Store(true)
 			g.p.Abort()
 		}
 	})
-	defer g.p.Noise.Watch(nil)
+	defer unwatch()
 	err := g.session.Turn(r)
 	if err != nil && gaveUp.Load() {
 		r.Began(string(g.id))

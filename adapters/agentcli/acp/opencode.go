@@ -25,7 +25,10 @@ func opencodeEnv(l driver.Launch) ([]string, error) {
 	section(section(config, "agent"), "build")["permission"] = permission // the default agent's own rules come last
 	section(config, "experimental")["continue_loop_on_deny"] = true       // or a denial ends the turn without a word
 
-	env := []string{"OPENCODE_SERVER_PASSWORD=" + rand.Text()} // it opens a port
+	env := []string{
+		"OPENCODE_SERVER_PASSWORD=" + rand.Text(),           // it opens a port
+		"OPENCODE_PRINT_LOGS=1", "OPENCODE_LOG_LEVEL=ERROR", // or it retries in silence
+	}
 	if !l.Trusted() {
 		env = append(env, "OPENCODE_DISABLE_PROJECT_CONFIG=1")
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} { // which that would drop too

@@ -23,6 +23,7 @@ type turn struct {
 	*session
 	r           *driver.Report
 	calls       map[string]toolCall // under the session's mu
+	retries     *retries
 	cost        float64
 	costUnknown bool
 }
@@ -69,7 +70,10 @@ func (s *session) setTurn(t *turn) {
 }
 
 func (s *session) Turn(r *driver.Report) error {
-	s.setTurn(&turn{session: s, r: r, calls: map[string]toolCall{}})
+	failing := &retries{session: string(s.id), giveUp: s.cancel}
+	defer failing.forget()
+	defer s.p.Noise.Watch(failing.see)()
+	s.setTurn(&turn{session: s, r: r, calls: map[string]toolCall{}, retries: failing})
 	defer s.setTurn(nil)
 
 	text := s.preamble + r.Turn.Prompt
@@ -91,6 +95,9 @@ func (s *session) Turn(r *driver.Report) error {
 	proc.Decode(raw, &result)
 	usage, gemini := result.Usage, result.Gemini.Quota.Tokens
 	r.Spent(cmp.Or(usage.InputTokens+usage.CachedReadTokens+usage.CachedWriteTokens, gemini.Input), cmp.Or(usage.OutputTokens, gemini.Output))
+	if said, gaveUp := failing.outcome(); gaveUp {
+		return s.CLI.Fail(cmp.Or(meaningOf(said), core.Transient), said)
+	}
 	switch result.StopReason {
 	case sdk.StopReasonCancelled:
 		return s.CLI.Broken("broke off its turn.", "Retry.", s.p.Noise.String())
@@ -103,7 +110,14 @@ func (s *session) Turn(r *driver.Report) error {
 	return nil
 }
 
+func (s *session) cancel() {
+	_ = s.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: s.id})
+}
+
 func (t *turn) update(u update) {
+	if strings.HasPrefix(u.SessionUpdate, "agent_") || u.SessionUpdate == "tool_call" {
+		t.retries.forget()
+	}
 	t.r.Began(string(t.id)) // the protocol has no other receipt for a prompt
 	switch u.SessionUpdate {
 	case "agent_message_chunk":

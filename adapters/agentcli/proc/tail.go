@@ -13,23 +13,28 @@ var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Tail keeps the last lines written to it. It is safe for concurrent use.
 type Tail struct {
-	mu    sync.Mutex
-	text  []byte
-	watch func([]byte)
+	mu      sync.Mutex
+	text    []byte
+	watches []func([]byte)
 }
 
-// Watch shows each later write to see, which must not block. Nil ends that.
-func (t *Tail) Watch(see func([]byte)) {
+// Watch shows each later write to see, which must not block. Watches end in the reverse of their order.
+func (t *Tail) Watch(see func([]byte)) (end func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.watch = see
+	t.watches = append(t.watches, see)
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.watches = t.watches[:len(t.watches)-1]
+	}
 }
 
 func (t *Tail) Write(b []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.watch != nil {
-		t.watch(b)
+	for _, see := range t.watches {
+		see(b)
 	}
 	t.text = append(t.text, b...)
 	if len(t.text) > 2*tailBytes {
