@@ -4,6 +4,7 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,8 +30,9 @@ type session struct {
 
 // Start starts Claude Code and waits until it is ready.
 func Start(l driver.Launch) (driver.Session, error) {
+	findsInstructions := l.Trusted() || instructionsStayInside(l.Dir)
 	p, err := l.Spawn(arguments(l),
-		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD="+strconv.FormatBool(findsInstructions),
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // they would answer after the turn
 		// Left alone it retries even a bad key for three minutes.
 		"CLAUDE_CODE_MAX_RETRIES="+cmp.Or(l.Env.Get("CLAUDE_CODE_MAX_RETRIES"), "2"))
@@ -39,8 +41,8 @@ func Start(l driver.Launch) (driver.Session, error) {
 	}
 	s := &session{l.CLI, p, proc.NewLines(p.Stdout, &p.Noise)}
 	hello := control{Subtype: "initialize"}
-	if !l.Trusted() && l.Instructions("CLAUDE.md") == "" {
-		hello.AppendSystemPrompt = l.Instructions("AGENTS.md")
+	if own := l.Instructions("CLAUDE.md"); !l.Trusted() && (own == "" || !findsInstructions) {
+		hello.AppendSystemPrompt = cmp.Or(own, l.Instructions("AGENTS.md"))
 	}
 	s.control(hello)
 	for {
@@ -192,7 +194,8 @@ func account(r *driver.Report, e event) {
 	if len(e.Models) == 0 {
 		r.Spent(e.Usage.Input+e.Usage.CacheRead+e.Usage.CacheCreation, e.Usage.Output)
 	}
-	if len(e.Models) > 0 || e.Usage.Output == 0 {
+	// A call that was cut off is billed, but not told.
+	if len(e.Models) > 0 || e.Usage.Output == 0 && e.TerminalReason != "aborted_streaming" {
 		r.Cost(cost)
 	}
 	if r.Turn.Agent.Access == core.Read { // at other levels the thread was asked
