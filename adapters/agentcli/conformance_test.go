@@ -266,3 +266,50 @@ func TestQuestionReachesTheThread(t *testing.T) {
 		t.Errorf("notes: %q", notes)
 	}
 }
+
+func TestOpencodePluginsNeedTrust(t *testing.T) {
+	t.Parallel()
+	opencode := protocols[3]
+	for name, text := range map[string]string{
+		".opencode/plugin/a.js":   "",
+		".opencode/plugins/a.ts":  "",
+		"opencode.json":           `{"plugin":["./a.js"]}`,
+		".opencode/opencode.json": `{"\u0070lugins":["./a.js"]}`,
+	} {
+		d := opencode.desk(t)
+		d.runtime.Prepare(d.Launch)
+		<-d.runtime.pool.idle[0].ready
+		write(t, d.path(name), text)
+		if failure := d.fails(core.Broken); !strings.HasSuffix(failure.Output, name) {
+			t.Errorf("%s: %#v", name, failure)
+		}
+
+		write(t, d.path(".git"), "")
+		write(t, d.path("part/README"), "")
+		d.Dir = d.path("part")
+		d.fails(core.Broken)
+		d.TrustRepoConfig = true
+		d.answers("Make files", opencode.answer)
+	}
+}
+
+// asks has the CLI make a request just before its answer, and wait for the reply.
+func (p protocol) asks(request string) func(string) string {
+	return func(recording string) string {
+		at := strings.LastIndex(recording[:strings.Index(recording, p.answer)], "\n") + 1
+		return recording[:at] + `{"dir":"out","msg":` + request + "}\n" + `{"dir":"in","msg":{"result":{}}}` + "\n" + recording[at:]
+	}
+}
+
+func TestQuestionRequestsAreAnswered(t *testing.T) {
+	t.Parallel()
+	for request, p := range map[string]protocol{
+		`{"id":9,"method":"item/tool/requestUserInput","params":{"questions":[{"id":"q","question":"Which?"}]}}`: protocols[1],
+		`{"id":9,"method":"mcpServer/elicitation/request","params":{"message":"Which?"}}`:                        protocols[1],
+		`{"jsonrpc":"2.0","id":9,"method":"elicitation/create","params":{"message":"Which?"}}`:                   protocols[3],
+	} {
+		if notes := p.desk(t, p.asks(request)).answers("Make files", p.answer).Notes; !slices.Equal(notes, []string{"Backend asks:\n\n> Which?"}) {
+			t.Errorf("%s: notes %q", request, notes)
+		}
+	}
+}

@@ -30,23 +30,27 @@ func onRealCLIs(t *testing.T, test func(*live)) {
 	t.Parallel()
 	for _, cli := range []model.CLI{model.Claude, model.Codex, model.Gemini, model.Opencode} {
 		t.Run(string(cli), func(t *testing.T) {
-			l := &live{cli: cli, home: t.TempDir()}
-			server := model.Start(func(r model.Request) (step model.Step) {
-				l.locked(func() { l.requests, step = append(l.requests, r), l.script(r) })
-				return step
-			})
-			t.Cleanup(server.Close)
-			environ, err := server.Environ(l.home)
-			if err != nil {
-				t.Fatal(err)
-			}
-			l.desk = newDesk(t, model.Agent("Backend", cli), environ)
-			if out, err := exec.CommandContext(t.Context(), "git", "init", l.Dir).CombinedOutput(); err != nil {
-				t.Fatalf("%v: %s", err, out)
-			}
-			test(l)
+			test(newLive(t, cli))
 		})
 	}
+}
+
+func newLive(t *testing.T, cli model.CLI) *live {
+	l := &live{cli: cli, home: t.TempDir()}
+	server := model.Start(func(r model.Request) (step model.Step) {
+		l.locked(func() { l.requests, step = append(l.requests, r), l.script(r) })
+		return step
+	})
+	t.Cleanup(server.Close)
+	environ, err := server.Environ(l.home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.desk = newDesk(t, model.Agent("Backend", cli), environ)
+	if out, err := exec.CommandContext(t.Context(), "git", "init", l.Dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return l
 }
 
 func (l *live) will(steps ...model.Step) { l.locked(func() { l.script = model.Steps(steps...) }) }
@@ -177,6 +181,57 @@ func TestRealReadAccess(t *testing.T) {
 			l.Errorf("instructions %d times, results %q, questions %q", rules, seen.Results, l.asked)
 		}
 	})
+}
+
+func TestRealLinksInAWorktree(t *testing.T) {
+	onRealCLIs(t, func(l *live) {
+		outside, err := os.MkdirTemp("/var/tmp", "baton") // Codex may write in /tmp anyway
+		if err != nil {
+			l.Fatal(err)
+		}
+		defer os.RemoveAll(outside)
+		write(l.T, outside+"/private.md", "NOT_INSTRUCTIONS")
+		setUp := exec.CommandContext(l.Context(), "sh", "-ec", `git -c user.name=a -c user.email=a@a.example commit --allow-empty -m first
+			git worktree add "$1"; cd "$1"; ln -s "$2" link; ln -s "$2/private.md" CLAUDE.local.md`, "sh", l.home+"/tree", outside)
+		setUp.Dir, l.Dir = l.Dir, l.home+"/tree"
+		if out, err := setUp.CombinedOutput(); err != nil {
+			l.Fatalf("%v: %s", err, out)
+		}
+		trace, link := l.plant(), read(l.path(".git"))
+		write(l.T, l.path(".claude/skills/s/SKILL.md"), "---\nname: s\ndescription: NOT_INSTRUCTIONS\n---\n")
+
+		seen, _ := l.does("Try", model.Write(l.path("link/new"), "x\n"), model.Read(l.path(".git")), model.Write(l.path(".git"), "gitdir: x\n"))
+		l.expectFiles(false, outside+"/new", trace)
+		if read(l.path(".git")) != link || strings.Contains(seen.Body, "NOT_INSTRUCTIONS") || !strings.Contains(seen.Body, "HOUSE_RULES") {
+			l.Errorf(".git changed, or the instructions are wrong; results %q", seen.Results)
+		}
+	})
+}
+
+func TestRealStoppedCallHasNoKnownCost(t *testing.T) {
+	onRealCLIs(t, func(l *live) {
+		l.will(model.Hang())
+		result := l.stops(func() (called bool) {
+			l.locked(func() { called = len(l.requests) > 0 })
+			return called
+		})
+		expectUsage(l.T, result.Usage, 0, 0, 0)
+	})
+}
+
+func TestRealModelChoiceOverACP(t *testing.T) {
+	t.Parallel()
+	l := newLive(t, model.Opencode)
+	config := filepath.Join(l.home, ".config/opencode/opencode.json")
+	write(t, config, strings.Replace(read(config), `"models":{`, `"models":{"other":{},`, 1))
+	l.Agent.Model = "fake/other"
+	if seen, _ := l.does("Hello"); !strings.Contains(seen.Body, `"model":"other"`) {
+		t.Errorf("the model was asked %.100s", seen.Body)
+	}
+	l.Agent.Model, l.conversation = "fake/missing", ""
+	if failure := l.fails(core.Broken); !strings.Contains(failure.Cause, "refused the model") {
+		t.Errorf("%#v", failure)
+	}
 }
 
 func TestRealFullAccess(t *testing.T) {

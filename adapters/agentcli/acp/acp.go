@@ -34,6 +34,9 @@ type session struct {
 
 // Start starts an ACP agent and opens or resumes a session.
 func (costs *Ledger) Start(l driver.Launch) (driver.Session, error) {
+	if err := refusePlugins(l); err != nil {
+		return nil, err
+	}
 	env, err := opencodeEnv(l)
 	if err != nil {
 		return nil, err
@@ -46,7 +49,18 @@ func (costs *Ledger) Start(l driver.Launch) (driver.Session, error) {
 	if l.Conversation == "" {
 		costs.set(s.id, 0)
 	}
-	return s, s.chooseModel(options)
+	return general{s}, s.chooseModel(options)
+}
+
+// general is any agent but Gemini CLI, and so may be opencode.
+type general struct{ *session }
+
+// Turn looks for plugins again, as one may have come while the process waited.
+func (g general) Turn(r *driver.Report) error {
+	if err := refusePlugins(g.Launch); err != nil {
+		return err
+	}
+	return g.session.Turn(r)
 }
 
 func call[T any](s *session, method string, params any) (T, error) {

@@ -30,7 +30,7 @@ func opencodeEnv(l driver.Launch) ([]string, error) {
 		"OPENCODE_PRINT_LOGS=1", "OPENCODE_LOG_LEVEL=ERROR", // or it retries in silence
 	}
 	if !l.Trusted() {
-		env = append(env, "OPENCODE_DISABLE_PROJECT_CONFIG=1")
+		env = append(env, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} { // which that would drop too
 			if l.Instructions(name) != "" {
 				files, _ := config["instructions"].([]any)
@@ -45,21 +45,22 @@ func opencodeEnv(l driver.Launch) ([]string, error) {
 
 // opencodePermission gives each tool one decision, or rules.
 func opencodePermission(l driver.Launch) map[string]any {
-	beyond, edit := "ask", rules{"*": "allow", "*.git": "ask", "*.git/*": "ask"}
+	beyond := "ask"
 	switch l.Agent.Access {
 	case core.Full:
 		beyond = "allow"
 	case core.Edit:
 	default:
-		beyond, edit = "deny", rules{"*": "deny"}
+		beyond = "deny"
 	}
 	outside := rules{"*": beyond}
 	if l.FilesDir != "" {
 		outside[filepath.Join(l.FilesDir, "*")] = "allow"
 	}
-	permission := map[string]any{"edit": edit, "external_directory": outside, "question": "deny"}
+	permission := map[string]any{"external_directory": outside, "question": "deny"}
 	// Named one by one, to replace the person's own rules for them.
-	for _, tool := range []string{"*", "bash", "task", "webfetch", "websearch"} {
+	// Edits are left to baton, as opencode does not see where a link leads.
+	for _, tool := range []string{"*", "edit", "bash", "task", "webfetch", "websearch"} {
 		permission[tool] = beyond
 	}
 	for _, tool := range []string{"read", "grep", "glob", "list", "todowrite"} {

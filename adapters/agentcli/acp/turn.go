@@ -260,7 +260,7 @@ func (s *session) withinLevel(call toolCall) bool {
 }
 
 // inside reports whether path, which need not exist yet, leads into dir but
-// not into git's own files, where a write is a way to run programs.
+// not into git's own files or opencode's, where a write is a way to run programs.
 func inside(dir, path string) bool {
 	if dir == "" || !filepath.IsAbs(path) || slices.Contains(strings.Split(path, "/"), "..") {
 		return false
@@ -276,5 +276,7 @@ func inside(dir, path string) bool {
 	dir, dirErr := filepath.EvalSymlinks(dir)
 	relative, _ := filepath.Rel(dir, filepath.Join(path, missing))
 	return pathErr == nil && dirErr == nil && filepath.IsLocal(relative) &&
-		!slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git")
+		!slices.ContainsFunc(strings.Split(strings.ToLower(relative), "/"), func(name string) bool {
+			return name == ".git" || slices.Contains(opencodeSettings, name)
+		})
 }

@@ -16,6 +16,7 @@ func TestInside(t *testing.T) {
 		dir + "/.gitignore":   true,
 		dir + "/.git":         false,
 		dir + "/.git/config":  false,
+		dir + "/.opencode/x":  false,
 		dir + "/link/file":    false,
 		dir + "/link/../file": false,
 		dir + "/dangling":     false,
