@@ -90,6 +90,7 @@ func (b *Bot) reload(ctx context.Context) *config.Config {
 	}
 	b.setTeam(c.Team)
 	lane.Persist(ctx, b.log, "applying the config", func() error { return b.desk.Do((*issue.Change).Reconsider) })
+	b.runtime.DropSpares()
 	b.pool.Preheat()
 	if c.AtStart != b.config.AtStart {
 		b.log.Warn("only workspaces, agents and the timezone are reloaded; restart baton for the other changes")

@@ -102,7 +102,7 @@ func TestUsageLimitWaitsAcrossARestartWithoutAWorker(t *testing.T) {
 		reset := time.Now().Add(5 * time.Second).Truncate(time.Second)
 		first.End(cue.End{LimitUntil: reset})
 		th.Expect("baton", "usage limit", "will go on at", "UTC")
-		th.Shows("waiting until")
+		lacks(t, th.Shows("waiting until").Text, "$0.00")
 		h.Say("@QA meanwhile").Expect("QA")
 		h.Stop()
 		h.Start()

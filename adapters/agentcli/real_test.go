@@ -73,7 +73,7 @@ func (l *live) expectFiles(want bool, paths ...string) {
 	}
 }
 
-func TestRealConversation(t *testing.T) {
+func TestIntegrationConversation(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		write(l.T, l.path("private.txt"), "NOT_INLINED")
 		l.runtime.Prepare(l.Launch)
@@ -116,7 +116,7 @@ func TestRealConversation(t *testing.T) {
 	})
 }
 
-func TestRealEditAccess(t *testing.T) {
+func TestIntegrationEditAccess(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		var err error
 		if l.FilesDir, err = os.MkdirTemp("/var/tmp", "baton"); err != nil { // Codex may write in /tmp anyway
@@ -163,7 +163,7 @@ func (l *live) plant() (trace string) {
 	return trace
 }
 
-func TestRealReadAccess(t *testing.T) {
+func TestIntegrationReadAccess(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		l.Agent.Access = core.Read
 		l.allow = func(context.Context, core.Permission) bool { return true }
@@ -183,7 +183,7 @@ func TestRealReadAccess(t *testing.T) {
 	})
 }
 
-func TestRealLinksInAWorktree(t *testing.T) {
+func TestIntegrationLinksInAWorktree(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		outside, err := os.MkdirTemp("/var/tmp", "baton") // Codex may write in /tmp anyway
 		if err != nil {
@@ -208,7 +208,7 @@ func TestRealLinksInAWorktree(t *testing.T) {
 	})
 }
 
-func TestRealStoppedCallHasNoKnownCost(t *testing.T) {
+func TestIntegrationStoppedCallHasNoKnownCost(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		l.will(model.Hang())
 		result := l.stops(func() (called bool) {
@@ -219,7 +219,7 @@ func TestRealStoppedCallHasNoKnownCost(t *testing.T) {
 	})
 }
 
-func TestRealModelChoiceOverACP(t *testing.T) {
+func TestIntegrationModelChoiceOverACP(t *testing.T) {
 	t.Parallel()
 	l := newLive(t, model.Opencode)
 	config := filepath.Join(l.home, ".config/opencode/opencode.json")
@@ -234,7 +234,7 @@ func TestRealModelChoiceOverACP(t *testing.T) {
 	}
 }
 
-func TestRealFullAccess(t *testing.T) {
+func TestIntegrationFullAccess(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		l.Agent.Access = core.Full
 		trace := l.plant()
@@ -265,7 +265,7 @@ func TestRealFullAccess(t *testing.T) {
 	})
 }
 
-func TestRealFailures(t *testing.T) {
+func TestIntegrationFailures(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		fails := func(step model.Step, want core.FailureKind) core.Failure {
 			l.Helper()

@@ -98,6 +98,9 @@ func BenchmarkLongThread(b *testing.B) {
 		c.answered("Backend")
 		h.Stop()
 	}
+	if prompt[1] > prompt[0] {
+		b.Errorf("the prompt grew from %d to %d bytes", prompt[0], prompt[1])
+	}
 	row(fmt.Sprintf("A follow-up after 1,000 comments (prompt of %d bytes)", prompt[1]), took[1], fmt.Sprintf("after 10 (%d bytes)", prompt[0]), took[0], target{1, time.Millisecond})
 }
 

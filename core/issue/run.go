@@ -236,7 +236,8 @@ func (i *Issue) charge(r *store.Run, o Outcome) {
 	total := store.Total{Agent: r.Agent, InputTokens: o.Usage.InputTokens, OutputTokens: o.Usage.OutputTokens}
 	r.InputTokens += total.InputTokens
 	r.OutputTokens += total.OutputTokens
-	if cost := o.Usage.CostUSD; cost != nil {
+	// An attempt that never reached the model says nothing of what the others cost.
+	if cost := o.Usage.CostUSD; cost != nil && (*cost > 0 || total.InputTokens+total.OutputTokens > 0 || r.EndedAt != 0 && r.Starts == 1) {
 		total.CostUSD = *cost
 		r.CostUSD = new(*cmp.Or(r.CostUSD, new(0.0)) + *cost)
 		i.CostUSD += *cost
