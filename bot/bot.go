@@ -16,6 +16,7 @@ import (
 	"baton/adapters/worktree"
 	"baton/bot/config"
 	"baton/core"
+	"baton/core/cluster"
 	"baton/core/command"
 	"baton/core/intake"
 	"baton/core/issue"
@@ -43,7 +44,9 @@ type Bot struct {
 	commands *command.Commands
 	pool     *worker.Pool
 	outbox   *outbox.Outbox
-	solo     *worker.Solo // set while it serves only `baton ask`
+	solo     *worker.Solo  // set while it serves only `baton ask`
+	node     *cluster.Node // set on PostgreSQL
+	mute     bool          // it is a `baton worker`
 	dashboard
 }
 
@@ -59,8 +62,7 @@ func Serve(ctx context.Context, c *config.Config, logs io.Writer) error {
 	if err != nil {
 		return err
 	}
-	b.Run(ctx)
-	return b.Close()
+	return errors.Join(b.Run(ctx), b.Close())
 }
 
 // Open takes the data folder, checks the tokens, and builds the parts. It starts no work.
@@ -82,22 +84,16 @@ func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 	if b.home, err = takeHome(c.DataDir); err != nil {
 		return nil, err
 	}
-	if err := b.listen(ctx); err != nil {
-		return nil, err
+	if !b.mute {
+		if err := b.listen(ctx); err != nil {
+			return nil, err
+		}
 	}
-	if b.store, err = store.Open(b.home.Database()); err != nil {
+	if b.store, err = b.openStore(ctx); err != nil {
 		return nil, err
 	}
 	b.runtime = agentcli.New(agentcli.Options{Installation: b.home.id, Environ: c.Environ, Warm: c.WarmProcesses, Log: b.log})
 	b.runtime.Sweep()
-	b.chats = map[core.Platform]core.Chat{core.Web: web.Chat{Data: b.home.DataDir}}
-	if b.solo == nil {
-		maps.Copy(b.chats, newChats(c, b.log))
-	}
-	if err := b.verifyChats(ctx); err != nil {
-		return nil, err
-	}
-
 	b.folders = worktree.New(b.home.Worktrees(), b.log)
 	b.desk = &issue.Desk{Store: b.store, Team: b.team.Load, Secrets: &b.secrets}
 	b.pool = &worker.Pool{
@@ -105,12 +101,30 @@ func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 		Size: c.Workers, Warm: c.WarmProcesses, KeepFiles: c.KeepFilesFor, Log: b.log,
 	}
 	b.desk.Claim = b.pool.Claim
-	b.commands = &command.Commands{Desk: b.desk, Chats: b.chats, Log: b.log}
-	b.outbox = &outbox.Outbox{Desk: b.desk, Chats: b.chats, Log: b.log}
-	if err := b.outbox.Recover(); err != nil {
+	if b.store.Shared() {
+		if err := b.join(); err != nil {
+			return nil, err
+		}
+	}
+	if b.mute {
+		return b, nil
+	}
+
+	b.chats = map[core.Platform]core.Chat{core.Web: web.Chat{Data: b.home.DataDir, Store: b.store}}
+	if b.solo == nil {
+		maps.Copy(b.chats, newChats(c, b.store, b.log))
+	}
+	if err := b.verifyChats(ctx); err != nil {
 		return nil, err
 	}
-	if b.intake, err = intake.New(b.desk, b.chats, b.folders, b.home.DataDir, b.log); err != nil {
+	b.commands = &command.Commands{Desk: b.desk, Chats: b.chats, Log: b.log}
+	if b.node == nil {
+		b.outbox = b.newOutbox(b.chats)
+		if err := b.outbox.Recover(); err != nil {
+			return nil, err
+		}
+	}
+	if b.intake, err = intake.New(b.desk, b.chats, b.pool.Workspaces, b.home.DataDir, b.log); err != nil {
 		return nil, err
 	}
 	if err := b.openDashboard(); err != nil {
@@ -119,12 +133,23 @@ func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 	return b, nil
 }
 
+func (b *Bot) newOutbox(chats map[core.Platform]core.Chat) *outbox.Outbox {
+	return &outbox.Outbox{Desk: b.desk, Chats: chats, Data: b.home.DataDir, Log: b.log}
+}
+
 // Run works until ctx ends, and returns when every part has stopped.
-func (b *Bot) Run(ctx context.Context) {
+func (b *Bot) Run(ctx context.Context) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	var wg sync.WaitGroup
-	wg.Go(func() { b.pool.Run(ctx) })
-	wg.Go(func() { b.outbox.Run(ctx) })
-	wg.Go(func() { b.intake.Run(ctx) })
+	if b.node != nil {
+		wg.Go(func() { err = b.node.Run(ctx); stop() })
+	} else {
+		wg.Go(func() { b.pool.Run(ctx) })
+		wg.Go(func() { b.outbox.Run(ctx) })
+		wg.Go(func() { b.intake.RunErrands(ctx) })
+	}
+	wg.Go(func() { b.intake.CatchUp(ctx) })
 	wg.Go(func() { (&schedule.Clock{Desk: b.desk, Chats: b.chats, Log: b.log}).Run(ctx) })
 	wg.Go(func() { b.followConfig(ctx) })
 	wg.Go(func() { b.web.Serve(ctx, b.listener) })
@@ -134,6 +159,7 @@ func (b *Bot) Run(ctx context.Context) {
 	}
 	b.log.Info("baton is running", "workspaces", len(b.team.Load().Workspaces), "workers", b.config.Workers, "data", b.config.DataDir, "dashboard", b.base)
 	wg.Wait()
+	return err
 }
 
 // Close ends the agents' processes and gives up the data folder.

@@ -13,19 +13,24 @@ import (
 	"baton/core"
 	"baton/core/command"
 	"baton/core/lane"
+	"baton/store"
 )
 
 // verifyFor is how long start-up waits for a platform, before it goes on without.
 const verifyFor = 3 * time.Second
 
 // newChats returns the platforms whose tokens are set.
-func newChats(c *config.Config, log *slog.Logger) map[core.Platform]core.Chat {
+func newChats(c *config.Config, db *store.Store, log *slog.Logger) map[core.Platform]core.Chat {
 	chats := map[core.Platform]core.Chat{}
 	if s := c.Slack; s.BotToken != "" {
 		chats[core.Slack] = slack.New(slack.Options{APIURL: s.APIURL, BotToken: s.BotToken, AppToken: s.AppToken, Log: log})
 	}
 	if d := c.Discord; d.Token != "" {
-		chats[core.Discord] = discord.New(discord.Options{APIURL: d.APIURL, Token: d.Token, Commands: command.Specs, Log: log})
+		o := discord.Options{APIURL: d.APIURL, Token: d.Token, Commands: command.Specs, Log: log}
+		if db.Shared() {
+			o.First = db.FirstToSee
+		}
+		chats[core.Discord] = discord.New(o)
 	}
 	return chats
 }

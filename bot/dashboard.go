@@ -56,7 +56,7 @@ func (b *Bot) listen(ctx context.Context) (err error) {
 
 func (b *Bot) openDashboard() (err error) {
 	o := web.Options{
-		Desk: b.desk, Intake: b.intake, Commands: b.commands, Chats: b.chats, Workspaces: b.folders, Check: b.runtime.Check,
+		Desk: b.desk, Intake: b.intake, Commands: b.commands, Chats: b.chats, Workspaces: b.pool.Workspaces, Check: b.runtime.Check,
 		Data: b.home.DataDir, Log: b.log, Token: b.token, Owner: "owner", NoCLI: HasNoCLI(b.config),
 	}
 	o.Host, _, _ = net.SplitHostPort(b.config.Listen)

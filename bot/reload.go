@@ -12,7 +12,6 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"baton/bot/config"
-	"baton/core/issue"
 	"baton/core/lane"
 )
 
@@ -89,7 +88,7 @@ func (b *Bot) reload(ctx context.Context) *config.Config {
 		return nil
 	}
 	b.setTeam(c.Team)
-	lane.Persist(ctx, b.log, "applying the config", func() error { return b.desk.Do((*issue.Change).Reconsider) })
+	lane.Persist(ctx, b.log, "applying the config", func() error { return b.desk.Do(b.reconsider) })
 	b.runtime.DropSpares()
 	b.pool.Preheat()
 	if c.AtStart != b.config.AtStart {

@@ -28,6 +28,25 @@ func (d DataDir) IssueFiles(workspace string, number int) string {
 	return filepath.Join(d.Files(workspace), strconv.Itoa(number))
 }
 
+// Attachment is where an issue's attachment is kept, under a name that is safe in a path.
+func (d DataDir) Attachment(workspace string, number int, id int64, name string) string {
+	return filepath.Join(d.IssueFiles(workspace, number), "in", fmt.Sprint(id), name)
+}
+
+// Machine is the file that holds this machine's name among those on a shared database.
+func (d DataDir) Machine() string { return d.path("baton.machine") }
+
+// Diffs and Diff name copies in a shared database. No such files are written.
+func (d DataDir) Diffs() string { return d.path("diffs") }
+func (d DataDir) Diff(workspace string, number int) string {
+	return filepath.Join(d.Diffs(), workspace, strconv.Itoa(number))
+}
+
+// Upload is where this machine keeps a run's file, given its path on any.
+func (d DataDir) Upload(run RunID, path string) string {
+	return filepath.Join(d.Uploads(run), filepath.Base(path))
+}
+
 // Uploads holds a run's files on their way to the thread, out of the agents' reach; 0 gives the folder of all.
 func (d DataDir) Uploads(run RunID) string {
 	if run == 0 {
@@ -54,7 +73,7 @@ func (d DataDir) CreateShared(workspace, path string) (*os.File, error) {
 	if err := root.RemoveAll(name); err != nil {
 		return nil, err
 	}
-	return root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // OpenShared opens a workspace's Files, and returns the name that path has within it.

@@ -49,8 +49,8 @@ func (q Queries) Issues(f IssueFilter, after *Issue, limit int) ([]*Issue, error
 		var merged []*Issue
 		for _, workspace := range f.Workspaces {
 			query := f.narrow(q.db.Where("workspace = ? AND status = ?", workspace, status))
-			if few { // the plus signs keep SQLite from walking the index
-				query = q.db.Where("id IN ? AND +workspace = ? AND +status = ?", ids, workspace, status)
+			if few { // the empty strings keep SQLite from walking the index
+				query = q.db.Where("id IN ? AND workspace || '' = ? AND status || '' = ?", ids, workspace, status)
 			}
 			if after != nil && status == after.Status {
 				query = query.Where("(active_at, id) < (?, ?)", after.ActiveAt, after.ID)
@@ -119,5 +119,9 @@ func (q Queries) RunsAmong(ids []core.RunID) ([]*Run, error) {
 }
 
 func (q Queries) UnfinishedRunIDs() ([]core.RunID, error) {
-	return value[[]core.RunID](q.db.Raw("SELECT id FROM runs INDEXED BY runs_unfinished WHERE ended_at = 0"))
+	runs := "runs INDEXED BY runs_unfinished"
+	if q.Shared() {
+		runs = "runs"
+	}
+	return value[[]core.RunID](q.db.Raw("SELECT id FROM " + runs + " WHERE ended_at = 0"))
 }

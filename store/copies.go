@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -30,15 +29,8 @@ func (s *Store) PutCopy(path string, from io.Reader) error {
 		return nil
 	}
 	partial := "partial/" + rand.Text()
-	chunk := make([]byte, chunkBytes)
-	for last := false; !last; {
-		n, err := io.ReadFull(from, chunk)
-		if last = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); err == nil || last {
-			err = s.addChunk(partial, chunk[:n])
-		}
-		if err != nil {
-			return err
-		}
+	if _, err := s.addChunks(partial, from); err != nil {
+		return err
 	}
 	return s.db.Transaction(func(db *gorm.DB) error {
 		name := s.copyName(path)
@@ -61,20 +53,28 @@ func (s *Store) Copy(path string) error {
 	return s.PutCopy(path, file)
 }
 
-// ExtendCopy adds to the end of a copy.
-func (s *Store) ExtendCopy(path string, more []byte) error {
-	for rest := bytes.NewBuffer(more); rest.Len() > 0; {
-		if err := s.addChunk(s.copyName(path), rest.Next(chunkBytes)); err != nil {
-			return err
-		}
-	}
-	return nil
+// ExtendCopy adds to the end of a copy, and returns how much.
+func (s *Store) ExtendCopy(path string, more io.Reader) (int64, error) {
+	return s.addChunks(s.copyName(path), more)
 }
 
 const copySize = "SELECT start + length(data) FROM chunks WHERE name = ? ORDER BY start DESC LIMIT 1"
 
-func (s *Store) addChunk(name string, data []byte) error {
-	return s.db.Exec("INSERT INTO chunks (name, start, added_at, data) SELECT ?, COALESCE(("+copySize+"), 0), now_ms(), ?", name, name, data).Error
+// addChunks adds at least one, so that an empty file has a copy too.
+func (s *Store) addChunks(name string, from io.Reader) (added int64, err error) {
+	for {
+		chunk, err := io.ReadAll(io.LimitReader(from, chunkBytes))
+		if err == nil {
+			err = s.db.Exec(`INSERT INTO chunks (name, start, added_at, data) SELECT ?, COALESCE((`+copySize+`), 0), now_ms(), ?
+				ON CONFLICT (name, start) DO UPDATE SET data = chunks.data || excluded.data`, name, name, chunk).Error
+		}
+		if err != nil {
+			return added, err
+		}
+		if added += int64(len(chunk)); len(chunk) < chunkBytes {
+			return added, nil
+		}
+	}
 }
 
 // OpenCopy opens the copy of path, as long as it is now. If there is none, the error matches fs.ErrNotExist.

@@ -41,6 +41,9 @@ func openFile(ctx context.Context, path, mode string) (*File, error) {
 	return &File{Queries{db.WithContext(ctx)}, path}, nil
 }
 
+// Name is its path, or words for a database that has none.
+func (f *File) Name() string { return f.path }
+
 // Close closes the database.
 func (f *File) Close() error { return disconnect(f.db) }
 

@@ -42,13 +42,13 @@ const refusalsRead = 500
 // newest first: the later ones mostly follow from it. A post without an issue
 // counts if it was meant for the viewer's channel.
 func (q Queries) UndeliveredPosts(v Viewer, since Time, limit int) ([]*Undelivered, error) {
-	refused := q.db.Raw(`SELECT MIN(p.id) AS id, COALESCE(i.number, 0) AS issue_number, COALESCE(i.workspace, ?) AS workspace,
+	refused := q.db.Raw(`SELECT p.id, COALESCE(i.number, 0) AS issue_number, COALESCE(i.workspace, ?) AS workspace,
 			COALESCE(i.platform, p.platform) AS platform, COALESCE(i.channel, p.channel) AS channel,
-			COALESCE(i.thread, p.thread) AS thread, COALESCE(i.direct, p.direct) AS direct, p.sender, p.problem, p.queued_at
+			COALESCE(i.thread, p.thread) AS thread, COALESCE(i.direct, p.direct) AS direct, p.sender, p.problem, p.queued_at,
+			ROW_NUMBER() OVER (PARTITION BY p.issue_id ORDER BY p.id) AS nth
 		FROM (SELECT id, issue_id, platform, channel, thread, direct, sender, problem, queued_at
 			FROM posts WHERE state = 'refused' ORDER BY id DESC LIMIT ?) p
 		LEFT JOIN issues i ON i.id = p.issue_id
-		WHERE p.queued_at >= ? AND (p.issue_id <> 0 OR p.platform = ? AND p.channel = ?)
-		GROUP BY p.issue_id`, v.Workspace, refusalsRead, since, v.From.Platform, v.From.ID)
-	return all[Undelivered](v.narrow(q.db.Table("(?) AS refused", refused)).Order("id DESC").Limit(limit))
+		WHERE p.queued_at >= ? AND (p.issue_id <> 0 OR p.platform = ? AND p.channel = ?)`, v.Workspace, refusalsRead, since, v.From.Platform, v.From.ID)
+	return all[Undelivered](v.narrow(q.db.Table("(?) AS refused", refused)).Where("nth = 1").Order("id DESC").Limit(limit))
 }

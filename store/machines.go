@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"time"
 
 	"gorm.io/gorm"
@@ -21,6 +22,20 @@ type Machine struct {
 	Present bool          `gorm:"->"` // its lease runs
 	Unseen  time.Duration `gorm:"->"` // since it last renewed that
 	Running int           `gorm:"->"`
+}
+
+// Summary says what the machine does, in plain text.
+func (m *Machine) Summary() string {
+	text := fmt.Sprintf("%d of %d workers busy", m.Running, m.Workers)
+	switch {
+	case !m.Present:
+		return fmt.Sprint("last seen ", m.Unseen.Round(time.Second), " ago")
+	case m.Leads:
+		return text + ", listens and posts"
+	case m.Serves:
+		return text + ", listens"
+	}
+	return text
 }
 
 // Machines returns all that are known, by name.
@@ -93,16 +108,26 @@ type ReadyRun struct {
 	IssueID   core.IssueID
 	Workspace string
 	Agent     string
+	QueuedAt  Time
 	Pin       string
 	Stranded  bool // its thread has been told that no worker can take it
 }
 
 func (q Queries) ReadyRuns(now Time) ([]*ReadyRun, error) {
-	return value[[]*ReadyRun](q.db.Raw(`SELECT id, issue_id, workspace, agent, stranded, COALESCE(pins.machine, '') AS pin
+	return value[[]*ReadyRun](q.db.Raw(`SELECT id, issue_id, workspace, agent, queued_at, stranded, COALESCE(pins.machine, '') AS pin
 		FROM runs LEFT JOIN pins USING (issue_id) WHERE state = 'queued' AND ready AND not_before <= ? ORDER BY id`, now))
 }
 
-func (tx *Tx) MarkStranded(run core.RunID) { tx.exec("UPDATE runs SET stranded = TRUE WHERE id = ?", run) }
+// RoomElsewhere reports whether the run still needs a worker, and a machine other than the named one has one free.
+func (q Queries) RoomElsewhere(run core.RunID, machine string) (bool, error) {
+	return value[bool](q.db.Raw(`SELECT EXISTS (SELECT FROM runs r, machines m WHERE r.id = ? AND r.state = 'queued' AND r.ready
+		AND m.name <> ? AND m.lease_until > now_ms() AND m.name = COALESCE((SELECT machine FROM pins WHERE issue_id = r.issue_id), m.name)
+		AND m.workers > (SELECT COUNT(*) FROM runs WHERE state = 'running' AND machine = m.name))`, run, machine))
+}
+
+func (tx *Tx) MarkStranded(run core.RunID) {
+	tx.exec("UPDATE runs SET stranded = TRUE WHERE id = ?", run)
+}
 
 // FirstToSee reports true to only one of the machines that were all sent an interaction.
 func (s *Store) FirstToSee(interaction string) (bool, error) {

@@ -52,6 +52,9 @@ func (s schema) migrate(db *gorm.DB, path string) error {
 }
 
 func (s schema) provider(db *gorm.DB) (*goose.Provider, error) {
+	if (Queries{db: db}).Shared() {
+		return s.postgresProvider(db)
+	}
 	pool, err := db.DB()
 	if err != nil {
 		return nil, err
@@ -81,7 +84,11 @@ func (s schema) format(db *gorm.DB, path string) (Format, error) {
 	}
 	sources := provider.ListSources()
 	format := Format{Wants: sources[len(sources)-1].Version}
-	begun, err := value[bool](db.Raw("SELECT COUNT(*) > 0 FROM sqlite_master WHERE name = ?", goose.DefaultTablename))
+	exists := "SELECT COUNT(*) > 0 FROM sqlite_master WHERE name = ?"
+	if (Queries{db: db}).Shared() {
+		exists = "SELECT to_regclass(?) IS NOT NULL"
+	}
+	begun, err := value[bool](db.Raw(exists, goose.DefaultTablename))
 	if begun {
 		format.Has, err = value[int64](db.Raw("SELECT COALESCE(MAX(version_id), 0) FROM " + goose.DefaultTablename))
 	}

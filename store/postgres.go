@@ -9,6 +9,7 @@ import (
 	"net"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -46,7 +47,8 @@ type shared struct {
 	config *pgx.ConnConfig
 	origin string // marks this process's notifications
 	queue  *river.Client[*sql.Tx]
-	unsure bool // a COMMIT failed, and may have taken effect all the same
+	line   sync.Mutex // where ordinary writes wait
+	unsure bool       // a COMMIT failed, and may have taken effect all the same
 }
 
 // Shared reports whether the store is on PostgreSQL, where other machines may use it too.
@@ -131,8 +133,11 @@ func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// writeShared is Write on PostgreSQL, where a lock makes all machines' transactions run one at a time.
-func (s *Store) writeShared(change func(*Tx) error) error {
+// WriteFirst is Write on PostgreSQL, where a lock makes all machines' transactions run one at a time.
+// It goes ahead of this process's other writes, so that a backlog of them costs no lease.
+func (s *Store) WriteFirst(change func(*Tx) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), writeFor)
 	defer cancel()
 	tx, ready := &Tx{store: s}, false

@@ -96,7 +96,9 @@ func (tx *Tx) AddPost(p *Post) {
 // CompleteDraft replaces a draft with p, at the end of the outbox: nothing may
 // slip in ahead of a post that is on its way.
 func (tx *Tx) CompleteDraft(p Post) {
-	tx.exec("DELETE FROM posts WHERE id = ?", p.ID)
+	if !tx.exec("DELETE FROM posts WHERE id = ? AND state = 'draft'", p.ID) {
+		return // another machine has completed it
+	}
 	p.ID, p.State = 0, Pending
 	tx.AddPost(&p)
 }
@@ -107,9 +109,10 @@ func (tx *Tx) ReleasePosts(issue core.IssueID) {
 	tx.Notify(PostQueued, int64(issue))
 }
 
-// SaveDelivery records how far the sending of p has come.
+// SaveDelivery records how far the sending of p has come, unless another machine has come further.
 func (tx *Tx) SaveDelivery(p *Post) {
-	tx.update(p, "state", "parts_sent", "message", "shown_revision", "problem")
+	tx.exec(`UPDATE posts SET state = ?, parts_sent = ?, message = ?, shown_revision = ?, problem = ?
+		WHERE id = ? AND state = 'pending' AND parts_sent <= ?`, p.State, p.PartsSent, p.Message, p.ShownRevision, p.Problem, p.ID, p.PartsSent)
 	if p.State == Refused {
 		tx.Notify(IssueChanged, int64(p.IssueID))
 	}

@@ -38,6 +38,9 @@ func (x *Index) CatchUp(ctx context.Context) error {
 	s := x.Store
 	var began Time
 	s.Between(func() { began = At(time.Now()) })
+	if s.Shared() {
+		began -= Time(editsInDoubt.Milliseconds())
+	}
 	done, err := value[searchProgress](s.db.Raw("SELECT * FROM search_progress"))
 	if err == nil {
 		err = x.indexAgents(ctx, done.LastRun)
@@ -89,7 +92,7 @@ func (x *Index) indexAgents(ctx context.Context, last core.RunID) error {
 	for ; err == nil && last < newest; last += batchRuns {
 		until := min(last+batchRuns, newest)
 		err = x.Store.Write(func(tx *Tx) error {
-			tx.exec("INSERT OR IGNORE INTO search_agents SELECT agent, issue_id FROM runs WHERE id > ? AND id <= ?", last, until)
+			tx.exec("INSERT INTO search_agents SELECT agent, issue_id FROM runs WHERE id > ? AND id <= ? ON CONFLICT DO NOTHING", last, until)
 			tx.exec("UPDATE search_progress SET last_run = ?", until)
 			return ctx.Err()
 		})
@@ -132,8 +135,12 @@ func (x *Index) index(first, last core.CommentID) (core.CommentID, error) {
 		for _, c := range batch {
 			values = append(values, c.ID, spaced(c.Body))
 		}
-		tx.exec("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(batch)-1), values...)
-		tx.exec("UPDATE search_progress SET last_comment = MAX(last_comment, ?)", last)
+		if tx.Shared() {
+			tx.indexShared(values)
+		} else {
+			tx.exec("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(batch)-1), values...)
+		}
+		tx.exec("UPDATE search_progress SET last_comment = ? WHERE last_comment < ?", last, last)
 		return nil
 	})
 }
@@ -159,9 +166,13 @@ func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, befor
 			match = append(match, "*")
 		}
 	}
+	condition, words := "search MATCH ?", strings.Join(match, " ")
+	if x.Store.Shared() {
+		condition, words = matchShared(terms)
+	}
 	query := f.narrow(x.Store.db.WithContext(ctx).Table("search CROSS JOIN comments c CROSS JOIN issues")).
 		Select("issues.*, c.id AS comment, c.author, SUBSTR(c.body, 1, 16384) AS body").
-		Where("search MATCH ? AND c.id = search.rowid AND issues.id = c.issue_id AND NOT c.deleted", strings.Join(match, " ")).
+		Where(condition+" AND c.id = search.rowid AND issues.id = c.issue_id AND NOT c.deleted", words).
 		Where("workspace IN ? AND status IN ?", f.Workspaces, f.statuses())
 	if before != 0 {
 		query = query.Where("search.rowid < ?", before)

@@ -1,4 +1,4 @@
-// Package store keeps baton's state in SQLite: the models, the migrations and
+// Package store keeps baton's state in SQLite or PostgreSQL: the models, the migrations and
 // the queries. It holds no policy. What a transaction wrote is on disk when
 // Write returns nil.
 package store
@@ -22,6 +22,7 @@ type Store struct {
 	writer   *gorm.DB
 	writing  sync.Mutex
 	watchers watchers
+	pg       *shared // nil on SQLite
 }
 
 // Queries are the reads that both a Store and a Tx can do. One that looks for

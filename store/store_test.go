@@ -5,11 +5,29 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"baton/core"
+	"baton/store/pgtest"
 )
 
 func openFresh(t *testing.T) *Store {
+	if url := pgtest.Database(t); url != "" {
+		return openShared(t, url)
+	}
+	return openLocal(t)
+}
+
+func openShared(t *testing.T, url string) *Store {
+	s, err := Postgres{URL: url, Data: core.DataDir(t.TempDir()), Stall: time.Second}.Open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func openLocal(t *testing.T) *Store {
 	s, err := Open(filepath.Join(t.TempDir(), "가게 #1?.db"))
 	if err != nil {
 		t.Fatal(err)
@@ -20,7 +38,7 @@ func openFresh(t *testing.T) *Store {
 
 // The driver ignores a pragma that is misspelt.
 func TestCommitsAreDurable(t *testing.T) {
-	s := openFresh(t)
+	s := openLocal(t)
 	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "foreign_keys": "1", "secure_delete": "1"} {
 		if got, err := value[string](s.writer.Raw("PRAGMA " + pragma)); got != want || err != nil {
 			t.Errorf("%s is %q (%v), want %q", pragma, got, err, want)
@@ -63,7 +81,7 @@ func TestAFailedWriteUndoesItsTransactionAndWakesNobody(t *testing.T) {
 	if err := write(func(*Tx, *Issue) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	if c, err := s.CommentFrom(source); c == nil || err != nil || !slices.Equal(watcher.Take(), []int64{1}) {
+	if c, err := s.CommentFrom(source); c == nil || err != nil || !slices.Equal(watcher.Take(), []int64{int64(c.IssueID)}) {
 		t.Errorf("a good write after the bad ones left no trace (%v)", err)
 	}
 }

@@ -13,10 +13,16 @@ type Tx struct {
 	store     *Store
 	err       error
 	committed []func()
+	notices   []notice // for other machines
 }
 
 // Write runs change in a transaction, one at a time, and commits if all went well.
 func (s *Store) Write(change func(*Tx) error) error {
+	if s.pg != nil {
+		s.pg.line.Lock()
+		defer s.pg.line.Unlock()
+		return s.WriteFirst(change)
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 

@@ -18,6 +18,7 @@ const (
 	PostQueued                    // by lane
 	PostRevised                   // by post
 	SchedulesChanged              // a schedule changed, or an issue that one opened
+	MachinesChanged               // one has left
 )
 
 // Watcher gathers the ids of a topic's changes until they are taken, so a slow
@@ -61,6 +62,9 @@ func (w *Watcher) Close() {
 
 // Notify tells the topic's watchers about id, if the transaction commits.
 func (tx *Tx) Notify(topic Topic, id int64) {
+	if n := (notice{topic, id}); tx.store.pg != nil && !slices.Contains(tx.notices, n) {
+		tx.notices = append(tx.notices, n)
+	}
 	tx.AfterCommit(func() { tx.store.watchers.notify(topic, id) })
 }
 

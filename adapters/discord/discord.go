@@ -30,6 +30,9 @@ type Options struct {
 	Commands []core.CommandSpec // the subcommands of /baton
 	Log      *slog.Logger
 	Silence  time.Duration // how long a socket may be silent; 0 is the default
+
+	// First, if set, is asked before a command or a press is acted on. Discord sends each to every connection of the bot.
+	First func(interaction string) (bool, error)
 }
 
 // Chat is one Discord bot, in any number of servers.
@@ -41,6 +44,7 @@ type Chat struct {
 	commands []core.CommandSpec
 	log      *slog.Logger
 	silence  time.Duration
+	first    func(string) (bool, error)
 }
 
 var _ core.Chat = (*Chat)(nil)
@@ -54,6 +58,7 @@ func New(o Options) *Chat {
 		commands: o.Commands,
 		log:      cmp.Or(o.Log, slog.Default()).With("platform", core.Discord),
 		silence:  cmp.Or(o.Silence, defaultSilence),
+		first:    o.First,
 	}
 }
 

@@ -156,6 +156,11 @@ func (r responder) ask(ctx context.Context, inbox core.Inbox) core.Reply {
 }
 
 func (r responder) answer(ctx context.Context, inbox core.Inbox) error {
+	if r.chat.first != nil {
+		if first, err := r.chat.first(r.ID); !first {
+			return err
+		}
+	}
 	var err error
 	reply, deferred := inTime(func() core.Reply { return r.ask(ctx, inbox) }, func() { err = r.acknowledge(ctx) })
 	parts := r.parts(reply)

@@ -11,11 +11,15 @@ import (
 
 	"baton/core"
 	"baton/core/intake"
+	"baton/store"
 )
 
 // Chat is the dashboard as a chat platform. Its pages read the outbox itself,
 // so a post is shown once it is stored, and sending it again shows nothing twice.
-type Chat struct{ Data core.DataDir }
+type Chat struct {
+	Data  core.DataDir
+	Store *store.Store
+}
 
 func (Chat) Platform() core.Platform      { return core.Web }
 func (Chat) Verify(context.Context) error { return nil }
@@ -53,13 +57,19 @@ func (Chat) Who(_ context.Context, _ core.ChannelID, id core.UserID) (core.Autho
 }
 
 func (c Chat) Download(_ context.Context, a core.Attachment, w io.Writer) error {
-	file, err := os.OpenInRoot(intake.Spool(c.Data), a.Ref)
-	if err != nil {
+	file, err := c.open(a.Ref)
+	if errors.Is(err, os.ErrNotExist) {
 		return &core.ChatError{Outcome: core.Refused, Err: errors.New("it is no longer kept, so attach it again")}
+	} else if err != nil {
+		return err
 	}
 	defer file.Close()
 	_, err = io.Copy(w, file)
 	return err
+}
+
+func (c Chat) open(ref string) (io.ReadSeekCloser, error) {
+	return c.Store.OpenCopy(filepath.Join(intake.Spool(c.Data), filepath.Join("/", ref))) // from the root, ".." leads nowhere
 }
 
 // keep puts a file into the spool, for good: its comment is about to be acknowledged.
@@ -74,7 +84,7 @@ func (c Chat) keep(name string, from io.Reader) (a core.Attachment, err error) {
 		return a, err
 	}
 	a.Size, err = io.Copy(file, io.LimitReader(from, core.MaxAttachmentBytes+1))
-	return a, errors.Join(err, file.Sync(), file.Close())
+	return a, errors.Join(err, file.Sync(), file.Close(), c.Store.Copy(file.Name()))
 }
 
 func (c Chat) discard(files []core.Attachment) {

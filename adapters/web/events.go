@@ -69,6 +69,9 @@ func (s *Server) runEvents(w http.ResponseWriter, r *http.Request) error {
 	}
 	var size int64
 	pause := func() time.Duration {
+		if s.db.Shared() {
+			return keepAlive // there, the log's growth is announced
+		}
 		if now, _ := s.db.Run(run.ID); now != nil && now.State == core.Running {
 			return logLookGap
 		}

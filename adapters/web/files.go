@@ -40,14 +40,16 @@ func serveText(w http.ResponseWriter, r *http.Request, text io.ReadSeeker) error
 }
 
 // serveFile shows an image, and has anything else saved: it must not run as a page of ours.
-func serveFile(w http.ResponseWriter, r *http.Request, name string, open func() (*os.File, error)) error {
+func serveFile(w http.ResponseWriter, r *http.Request, name string, open func() (io.ReadSeekCloser, error)) error {
 	file, err := open()
 	if err != nil {
 		return errGone
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return errGone
+	if local, ok := file.(*os.File); ok {
+		if info, err := local.Stat(); err != nil || !info.Mode().IsRegular() {
+			return errGone
+		}
 	}
 	kind, disposition := imageType(name), "inline"
 	if kind == "" {
@@ -69,9 +71,12 @@ func (s *Server) attachment(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveFile(w, r, a.Name, func() (*os.File, error) {
+	return serveFile(w, r, a.Name, func() (io.ReadSeekCloser, error) {
 		if a.Platform == core.Web {
-			return os.OpenInRoot(intake.Spool(s.Data), a.Ref)
+			return Chat{s.Data, s.db}.open(a.Ref)
+		}
+		if s.db.Shared() {
+			return s.db.OpenCopy(s.Data.Attachment(row.Workspace, row.Number, a.ID, filepath.Base(a.Path)))
 		}
 		// An agent may have put a link or a pipe in its place.
 		root, name, err := s.Data.OpenShared(row.Workspace, a.Path)
@@ -88,7 +93,7 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveFile(w, r, filepath.Base(p.File), func() (*os.File, error) { return os.Open(p.File) })
+	return serveFile(w, r, filepath.Base(p.File), func() (io.ReadSeekCloser, error) { return s.db.OpenCopy(s.Data.Upload(p.RunID, p.File)) })
 }
 
 func (s *Server) entryText(w http.ResponseWriter, r *http.Request) error {
@@ -133,7 +138,7 @@ func (s *Server) runStatus(r *http.Request) (runStatus, error) {
 }
 
 func (s *Server) runLog(w http.ResponseWriter, r *http.Request) error {
-	file, err := os.Open(s.Data.Log(core.RunID(number(r, "id"))))
+	file, err := s.db.OpenCopy(s.Data.Log(core.RunID(number(r, "id"))))
 	if err != nil {
 		return errGone
 	}
@@ -154,7 +159,7 @@ func (s *Server) runPage(r *http.Request) (runView, error) {
 		return runView{}, err
 	}
 	v := runView{Run: status.Run, Issue: status.Issue}
-	file, err := os.Open(s.Data.Log(status.ID))
+	file, err := s.db.OpenCopy(s.Data.Log(status.ID))
 	if err != nil {
 		return v, nil // many runs log nothing
 	}

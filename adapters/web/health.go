@@ -79,6 +79,7 @@ type connectionsView struct {
 	Connections []connection
 	Backlog     store.Backlog
 	Undelivered []undelivered
+	Machines    []*store.Machine
 }
 
 type undelivered struct {
@@ -95,6 +96,11 @@ func (s *Server) connectionsPage(*http.Request) (v connectionsView, err error) {
 		}
 		for _, p := range posts {
 			v.Undelivered = append(v.Undelivered, undelivered{w.Name, p})
+		}
+	}
+	if s.db.Shared() {
+		if v.Machines, err = s.db.Machines(); err != nil {
+			return v, err
 		}
 	}
 	v.Backlog, err = s.db.Backlog()

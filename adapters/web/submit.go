@@ -68,7 +68,7 @@ func (s *Server) readForm(r *http.Request) (m api.Message, files []core.Attachme
 		case n == mostFiles+mostFields || part.FileName() != "" && len(files) == mostFiles:
 			return m, files, api.Errorf(http.StatusRequestEntityTooLarge, "A comment takes at most %d files. Attach an archive instead.", mostFiles)
 		case part.FileName() != "":
-			file, err := Chat{s.Data}.keep(part.FileName(), part)
+			file, err := Chat{s.Data, s.db}.keep(part.FileName(), part)
 			files = append(files, file)
 			if errors.Is(err, io.ErrUnexpectedEOF) {
 				err = broken
@@ -110,7 +110,7 @@ func (s *Server) submit(r *http.Request) (api.Accepted, error) {
 		done, err = s.Intake.Submit(sub)
 	}
 	if err != nil || done.Repeated {
-		Chat{s.Data}.discard(sub.Files)
+		Chat{s.Data, s.db}.discard(sub.Files)
 	}
 	if err != nil {
 		return api.Accepted{}, err
@@ -126,7 +126,7 @@ type preview struct {
 
 func (s *Server) preview(r *http.Request) (preview, error) {
 	sub, err := s.submission(r)
-	Chat{s.Data}.discard(sub.Files)
+	Chat{s.Data, s.db}.discard(sub.Files)
 	if err != nil {
 		return preview{}, err
 	}

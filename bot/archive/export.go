@@ -16,15 +16,16 @@ import (
 
 // Export says which issues to write out, and how.
 type Export struct {
-	Data      core.DataDir
-	Workspace string // "" for all
-	Numbers   []int  // none for all
-	JSON      bool   // or else Markdown
+	Data        core.DataDir
+	DatabaseURL string // if set, the issues are there
+	Workspace   string // "" for all
+	Numbers     []int  // none for all
+	JSON        bool   // or else Markdown
 }
 
 // Stream writes the issues to w, with one comment in memory at a time.
 func (e Export) Stream(ctx context.Context, w io.Writer) error {
-	db, err := inspect(ctx, e.Data)
+	db, err := e.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,7 @@ func (e Export) Stream(ctx context.Context, w io.Writer) error {
 	if format, err := db.Format(); err != nil {
 		return err
 	} else if format.Has < format.Wants {
-		return fmt.Errorf("%s is in an older format: start `baton serve` once, which backs it up and upgrades it", e.Data.Database())
+		return fmt.Errorf("%s is in an older format: start `baton serve` once, which upgrades it", db.Name())
 	}
 	if err := e.choose(db); err != nil {
 		return err
@@ -49,6 +50,13 @@ func (e Export) Stream(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	return out.Flush()
+}
+
+func (e Export) open(ctx context.Context) (*store.File, error) {
+	if e.DatabaseURL != "" {
+		return store.Postgres{URL: e.DatabaseURL}.Inspect(ctx)
+	}
+	return inspect(ctx, e.Data)
 }
 
 // choose settles the workspace's spelling, and refuses a name or a number that has no issue.

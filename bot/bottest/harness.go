@@ -17,6 +17,7 @@ import (
 	"baton/bot/bottest/fakeslack"
 	"baton/core"
 	"baton/store"
+	"baton/store/pgtest"
 )
 
 // Roster is the default team, which the mention cases are written for.
@@ -35,6 +36,8 @@ type Harness struct {
 	Ines, Tomas core.UserID    // its users
 	Stranger    core.UserID    // in the team, but not among the users
 	Users       []core.UserID
+
+	Database string // PostgreSQL's address, or "" for SQLite
 
 	Root string // holds the config and the data folder
 	Dir  string // the workspace's folder
@@ -90,6 +93,7 @@ func New(t testing.TB, platform core.Platform) *Harness {
 	h.Users = []core.UserID{h.Ines, h.Tomas}
 	// The proxy leads nowhere, so that a slip in a test's config cannot reach the real service.
 	h.Env = append(chat.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "HTTPS_PROXY=http://127.0.0.1:1")
+	h.UseDatabase(pgtest.Database(t))
 	t.Cleanup(func() {
 		h.Stop()
 		if h.db != nil {
@@ -127,7 +131,7 @@ func (h *Harness) Data() core.DataDir { return core.DataDir(filepath.Join(h.Root
 func (h *Harness) DB() *store.Store {
 	if h.db == nil {
 		var err error
-		h.db, err = store.Open(h.Data().Database())
+		h.db, err = h.openDB()
 		h.Must(err)
 	}
 	return h.db

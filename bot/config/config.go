@@ -22,18 +22,19 @@ import (
 
 // Config is all that baton is told at start-up.
 type Config struct {
-	Path          string   // absolute; "" without a file
-	Includes      []string // the agents' instruction files
-	DataDir       string   // absolute
-	Workers       int
-	WarmProcesses int
-	Listen        string
-	Slack         Slack
-	Discord       Discord
-	DatabaseURL   string
-	Environ       []string // the environment, and what the .env adds to it
-	KeepFilesFor  time.Duration
-	Team          *core.Team
+	Path             string   // absolute; "" without a file
+	Includes         []string // the agents' instruction files
+	DataDir          string   // absolute
+	Workers          int
+	WarmProcesses    int
+	Listen           string
+	Slack            Slack
+	Discord          Discord
+	DatabaseURL      string
+	Environ          []string // the environment, and what the .env adds to it
+	KeepFilesFor     time.Duration
+	Lease, MoveAfter time.Duration // only with a DatabaseURL
+	Team             *core.Team
 
 	// AtStart sums up the settings that only a restart applies, as they were
 	// read: flags may change the fields above afterwards.
@@ -46,7 +47,10 @@ type Slack struct{ APIURL, BotToken, AppToken string }
 // Discord is on when its token is set. APIURL ends in a slash, and Token has no "Bot ".
 type Discord struct{ APIURL, Token string }
 
-const day = 24 * time.Hour
+const (
+	day           = 24 * time.Hour
+	shortestLease = 6 * time.Second
+)
 
 // Load reads the config file at path. If the file is missing the error matches
 // fs.ErrNotExist; if it has mistakes the error is a Problems.
@@ -72,7 +76,7 @@ func Load(path string, environ []string) (*Config, error) {
 		c.Includes = r.includes
 		r.refuseUnknownKeys()
 	}
-	c.AtStart = sha256.Sum256(fmt.Appendln(nil, c.DataDir, c.Workers, c.WarmProcesses, c.Listen, c.Slack, c.Discord, c.KeepFilesFor, c.Environ))
+	c.AtStart = sha256.Sum256(fmt.Appendln(nil, c.DataDir, c.Workers, c.WarmProcesses, c.Listen, c.Slack, c.Discord, c.KeepFilesFor, c.Lease, c.MoveAfter, c.Environ))
 	return r.result(c)
 }
 
@@ -123,6 +127,10 @@ func (r *reader) settings(c *Config, top *table) {
 	c.Workers = top.count("workers", 4)
 	c.WarmProcesses = top.count("warm_processes", 4)
 	c.KeepFilesFor = top.duration("keep_files_for", 30*day)
+	c.Lease, c.MoveAfter = top.duration("lease", 30*time.Second), top.duration("move_after", 10*time.Minute)
+	if c.Lease > 0 && c.Lease < shortestLease {
+		top.fail("lease", "lease is too short for an agent to be stopped within it", fmt.Sprintf("make it %s or more", shortestLease))
+	}
 	c.Listen = listenAddress(top.table("web"))
 	c.Slack.APIURL = apiURL(top.table("slack"), "https://slack.com/api/")
 	c.Discord.APIURL = apiURL(top.table("discord"), "https://discord.com/api/")

@@ -35,7 +35,7 @@ func folders() []string {
 
 func files() []string {
 	var d core.DataDir
-	return append(DatabaseFiles(d), lockName, d.Token(), d.Address())
+	return append(DatabaseFiles(d), lockName, d.Token(), d.Address(), d.Machine())
 }
 
 // DatabaseFiles returns the paths of the database and of SQLite's files beside it.

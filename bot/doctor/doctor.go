@@ -46,7 +46,12 @@ func Examine(ctx context.Context, load func() (*config.Config, error)) []core.Fi
 	checks := []check{
 		single(func(context.Context) core.Finding { return core.Finding{Subject: "config " + c.Path} }),
 		single(func(context.Context) core.Finding { return finding("data folder "+c.DataDir, datadir.Check(c.DataDir)) }),
-		single(func(ctx context.Context) core.Finding { return checkDatabase(ctx, data) }),
+		func(ctx context.Context) []core.Finding {
+			if c.DatabaseURL != "" {
+				return checkPostgres(ctx, c)
+			}
+			return []core.Finding{checkDatabase(ctx, data)}
+		},
 	}
 	for _, w := range c.Team.Workspaces {
 		secrets.Learn(agentcli.Secrets(c.Environ, w.Agents)...)

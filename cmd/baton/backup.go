@@ -46,6 +46,9 @@ Without an argument, it goes into "backups" in the data folder; "-" is standard 
 			if b.Config, err = s.loadForData(); err != nil {
 				return err
 			}
+			if b.Config.DatabaseURL != "" {
+				return errSharedBackup
+			}
 			target := strings.Join(args, "")
 			if target == "-" {
 				if term.IsTerminal(int(os.Stdout.Fd())) {
@@ -90,6 +93,9 @@ or overwritten. Stop baton first.`,
 			c, err := s.loadForData()
 			if err != nil {
 				return fmt.Errorf("the data is not restored yet. Correct this, and restore again:\n%w", err)
+			}
+			if c.DatabaseURL != "" {
+				return errSharedRestore
 			}
 			aside, err := archive.RestoreData(cmd.Context(), args[0], c.DataDir, replace)
 			if err != nil {

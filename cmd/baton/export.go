@@ -33,6 +33,7 @@ func exportCommand(s *settings) *cobra.Command {
 				return err
 			}
 			e.Data, e.JSON = core.DataDir(c.DataDir), format == "json"
+			e.DatabaseURL = c.DatabaseURL
 			return e.Stream(cmd.Context(), cmd.OutOrStdout())
 		},
 	}

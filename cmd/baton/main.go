@@ -54,8 +54,8 @@ channel, and that agent answers in the thread.`,
 		}
 	}
 	group("Set up:", initCommand(&s), doctorCommand(&s))
-	group("Work:", serveCommand(&s), askCommand(&s), explainCommand(&s))
-	group("Keep the data:", backupCommand(&s), restoreCommand(&s), exportCommand(&s))
+	group("Work:", serveCommand(&s), workerCommand(&s), askCommand(&s), explainCommand(&s))
+	group("Keep the data:", backupCommand(&s), restoreCommand(&s), exportCommand(&s), toPostgresCommand(&s))
 	root.AddCommand(versionCommand())
 	return root
 }

@@ -32,8 +32,7 @@ With no config, there is one agent for each AI CLI on the PATH, working on the c
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Open the dashboard:", b.SignInLink())
-			b.Run(cmd.Context())
-			return b.Close()
+			return errors.Join(b.Run(cmd.Context()), b.Close())
 		},
 	}
 	cmd.Flags().IntVar(&workers, "workers", 0, "run up to `N` agents at once, instead of the config's workers")

@@ -79,11 +79,12 @@ func (n *Node) Run(ctx context.Context) error {
 }
 
 func (n *Node) keepBeating(ctx context.Context) error {
-	left := n.Pool.Desk.Store.Watch(store.MachinesChanged)
+	desk := n.Pool.Desk
+	left := desk.Store.Watch(store.MachinesChanged)
 	defer left.Close()
 	for pause := n.Lease / beatsPerLease; ; {
 		began := time.Now()
-		if err := n.Pool.Desk.Do(n.beat); errors.Is(err, errReplaced) {
+		if err := desk.Store.WriteFirst(desk.Transaction(n.beat)); errors.Is(err, errReplaced) {
 			return err
 		} else if err != nil {
 			n.Pool.Log.Error("could not renew this machine's leases", "error", err)
@@ -120,6 +121,7 @@ func (n *Node) beat(c *issue.Change) error {
 			return err
 		}
 	}
+	c.Flush()
 	return n.Claim(c) // what was delivered to a process that died with it
 }
 

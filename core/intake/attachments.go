@@ -70,14 +70,16 @@ func (in *Intake) download(ctx context.Context, row *store.Issue, a *store.Attac
 	case a.Size > core.MaxAttachmentBytes:
 		return errTooLarge
 	}
-	path := filepath.Join(in.data.IssueFiles(row.Workspace, row.Number), "in", fmt.Sprint(a.ID), fileName(a.Name))
+	path := in.data.Attachment(row.Workspace, row.Number, a.ID, fileName(a.Name))
 	file, err := in.data.CreateShared(row.Workspace, path)
 	if err != nil {
 		return err
 	}
 	out := &cappedWriter{w: file, left: core.MaxAttachmentBytes}
-	err = errors.Join(chat.Download(ctx, core.Attachment{Name: a.Name, Size: a.Size, Ref: a.Ref}, out), file.Close())
-	if out.left < 0 {
+	if err = chat.Download(ctx, core.Attachment{Name: a.Name, Size: a.Size, Ref: a.Ref}, out); err == nil {
+		err = in.desk.Store.PutCopy(path, io.NewSectionReader(file, 0, core.MaxAttachmentBytes))
+	}
+	if err = errors.Join(err, file.Close()); out.left < 0 {
 		err = errTooLarge
 	}
 	if err != nil {

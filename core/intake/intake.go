@@ -41,15 +41,26 @@ func New(desk *issue.Desk, chats map[core.Platform]core.Chat, workspaces core.Wo
 	})
 }
 
-// Run catches up on what was missed and does the issues' errands, until ctx ends.
-func (in *Intake) Run(ctx context.Context) {
+// CatchUp reads what was missed, whenever something may have been, until ctx ends.
+func (in *Intake) CatchUp(ctx context.Context) {
 	var wg sync.WaitGroup
 	for _, r := range in.readers {
 		wg.Go(func() { in.catchUp(ctx, r) })
 	}
-	in.runErrands(ctx, in.doErrands)
 	wg.Wait()
 }
+
+// LookBack has CatchUp read what another baton may have been sent, and lost.
+func (in *Intake) LookBack() {
+	for platform, r := range in.readers {
+		if in.Connection(platform) == nil {
+			r.openGap()
+		}
+	}
+}
+
+// RunErrands does the issues' errands, until ctx ends.
+func (in *Intake) RunErrands(ctx context.Context) { in.runErrands(ctx, in.doErrands) }
 
 // Receive implements core.Inbox.
 func (in *Intake) Receive(_ context.Context, m core.Message) error {

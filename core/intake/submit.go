@@ -168,7 +168,7 @@ func mirror(m core.Message) string {
 	return strings.Join(heading, ", ") + ":\n\n" + m.Text.Body
 }
 
-// RunWebErrands is Run for a baton that is connected to no chat: the errands of
+// RunWebErrands is RunErrands for a baton that is connected to no chat: the errands of
 // chat issues are left for one that is.
 func (in *Intake) RunWebErrands(ctx context.Context) {
 	in.runErrands(ctx, func(ctx context.Context, id core.IssueID) error {

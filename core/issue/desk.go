@@ -50,8 +50,11 @@ type Issue struct {
 }
 
 // Do runs change in a transaction, then brings each issue that it touched to rest.
-func (d *Desk) Do(change func(*Change) error) error {
-	return d.Store.Write(func(tx *store.Tx) error {
+func (d *Desk) Do(change func(*Change) error) error { return d.Store.Write(d.Transaction(change)) }
+
+// Transaction returns what Do writes.
+func (d *Desk) Transaction(change func(*Change) error) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
 		c := &Change{Tx: tx, Team: d.Team(), Now: time.Now(), secrets: d.Secrets}
 		if err := change(c); err != nil {
 			return err
@@ -67,7 +70,7 @@ func (d *Desk) Do(change func(*Change) error) error {
 			i.save()
 		}
 		return nil
-	})
+	}
 }
 
 // On is Do for one issue.

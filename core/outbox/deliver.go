@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -77,7 +77,7 @@ func (o *Outbox) compose(ctx context.Context, l *letter) ([]core.Post, error) {
 	}
 	switch {
 	case l.File != "":
-		data, err := os.ReadFile(l.File)
+		data, err := o.readFile(ctx, l)
 		if err != nil {
 			return nil, fmt.Errorf("the file %s is gone", filepath.Base(l.File))
 		}
@@ -105,6 +105,18 @@ func (o *Outbox) compose(ctx context.Context, l *letter) ([]core.Post, error) {
 	}
 	parts[last].Buttons, parts[last].Notify = buttons, l.Notify
 	return parts, nil
+}
+
+// readFile outlasts a database that is away, where the file may be kept.
+func (o *Outbox) readFile(ctx context.Context, l *letter) (data []byte, err error) {
+	lane.Persist(ctx, l.log, "reading a file", func() error {
+		data, err = o.Desk.Store.ReadCopy(o.Data.Upload(l.RunID, l.File))
+		if errors.Is(err, fs.ErrNotExist) || !o.Desk.Store.Shared() {
+			return nil
+		}
+		return err
+	})
+	return data, err
 }
 
 func (l *letter) title() string {

@@ -19,6 +19,7 @@ import (
 type Outbox struct {
 	Desk  *issue.Desk
 	Chats map[core.Platform]core.Chat
+	Data  core.DataDir
 	Log   *slog.Logger
 
 	posting, editing gates

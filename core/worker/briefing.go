@@ -88,7 +88,11 @@ func (j *job) promptComment(c *store.Comment) (prompt.Comment, error) {
 	comment := prompt.Comment{Author: c.Author, Kind: c.Kind, SentAt: c.SentAt.Time().In(j.zone), Edited: c.EditedAt != 0, Body: c.Body}
 	attachments, err := j.pool.Desk.Store.Attachments(c)
 	for _, a := range attachments {
-		comment.Files = append(comment.Files, prompt.File{Name: a.Name, Path: a.Path, Problem: a.Problem})
+		path, err := j.bring(a)
+		if err != nil {
+			return comment, err
+		}
+		comment.Files = append(comment.Files, prompt.File{Name: a.Name, Path: path, Problem: a.Problem})
 	}
 	return comment, err
 }

@@ -22,6 +22,7 @@ func (j *job) converse(ctx context.Context, dir string, steps chan string) (core
 	}
 	log := &runLog{path: j.pool.Data.Log(j.run.ID), secrets: j.pool.Desk.Secrets}
 	defer log.Close()
+	defer j.followLog(log)()
 
 	turn := func(in store.Conversation) (core.Result, error) {
 		text, err := j.prompt(in)
@@ -79,7 +80,11 @@ func (j *job) approve(ctx context.Context, p core.Permission) bool {
 
 	var a *store.Approval
 	err := desk.On(j.issue.ID, func(i *issue.Issue) (err error) {
-		a, err = i.Ask(i.Unfinished(j.run.ID), p)
+		r := i.Unfinished(j.run.ID)
+		if !j.isAttemptOf(r) {
+			return errOver
+		}
+		a, err = i.Ask(r, p)
 		return err
 	})
 	ctx, cancel := context.WithTimeout(ctx, j.workspace.ApprovalTimeout)

@@ -23,6 +23,7 @@ const (
 
 var (
 	errStopped  = errors.New("stopped")
+	errOver     = errors.New("the run has been given to another machine")
 	errTimedOut = errors.New("timed out")
 )
 
@@ -38,18 +39,27 @@ type job struct {
 
 	previous string // the agent that ran before it on the issue
 
+	member *Member // nil on a single machine, as is lease
+	lease  *lane.Lease
+
 	began     chan struct{} // closed when the CLI has the prompt
 	beginning sync.Once
 }
 
 func (j *job) do(ctx context.Context, steered *store.Watcher) {
-	outcome := j.attempt(ctx, steered)
+	var outcome issue.Outcome
+	if j.member == nil {
+		outcome = j.attempt(ctx, steered)
+	} else {
+		defer j.member.forget(j)
+		outcome = j.member.attempt(ctx, j, steered)
+	}
 	state := j.run.State
 	saved := lane.Persist(ctx, j.log, "recording a run's outcome", func() error {
 		return j.pool.Desk.On(j.issue.ID, func(i *issue.Issue) error {
 			r := i.Unfinished(j.run.ID)
-			if r == nil || r.State != core.Running || r.Starts != j.run.Starts {
-				return nil // an earlier try was committed after all
+			if !j.isAttemptOf(r) {
+				return nil // an earlier try was committed after all, or the lease was lost
 			}
 			err := i.Conclude(r, outcome)
 			state = r.State
@@ -63,6 +73,11 @@ func (j *job) do(ctx context.Context, steered *store.Watcher) {
 		}
 		log.Info("run ended", "state", state, "took", time.Since(j.run.StartedAt.Time()).Round(time.Millisecond))
 	}
+}
+
+// isAttemptOf reports whether r, as it is stored now, is still this job's to speak for.
+func (j *job) isAttemptOf(r *store.Run) bool {
+	return r != nil && r.State == core.Running && r.Starts == j.run.Starts
 }
 
 func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome {
@@ -102,6 +117,9 @@ func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome
 		o.Failure = failure
 	default:
 		o.Failure = &core.Failure{Kind: core.Broken, Cause: "baton could not prepare its work: " + markdown.Escape(err.Error())}
+		if j.member != nil && checkout.Dir != "" {
+			o.Failure.Kind = core.Transient // the database may have been away
+		}
 	}
 	// At a shutdown the run goes back into the queue, and its folder waits for it.
 	if checkout.Dir != "" && (err == nil || ctx.Err() == nil) {
@@ -179,7 +197,16 @@ func (j *job) attend(ctx context.Context, cancel context.CancelCauseFunc, steere
 
 // note stores something that the run can do without.
 func (j *job) note(what string, write func(*store.Tx)) {
-	if err := j.pool.Desk.Store.Write(func(tx *store.Tx) error { write(tx); return nil }); err != nil {
+	err := j.pool.Desk.Store.Write(func(tx *store.Tx) error {
+		if j.member != nil {
+			if r, err := tx.Run(j.run.ID); !j.isAttemptOf(r) {
+				return err
+			}
+		}
+		write(tx)
+		return nil
+	})
+	if err != nil {
 		j.log.Error("could not store "+what, "error", err)
 	}
 }
@@ -190,7 +217,9 @@ func (j *job) tell(notes ...string) {
 		return
 	}
 	err := j.pool.Desk.On(j.issue.ID, func(i *issue.Issue) error {
-		i.Remark(notes...)
+		if j.isAttemptOf(i.Unfinished(j.run.ID)) {
+			i.Remark(notes...)
+		}
 		return nil
 	})
 	if err != nil {

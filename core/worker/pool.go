@@ -42,7 +42,7 @@ func (p *Pool) Run(ctx context.Context) {
 	defer wg.Wait()
 	queue := p.Desk.Store.Watch(store.QueueChanged)
 	defer queue.Close()
-	if !lane.Persist(ctx, p.Log, "requeuing interrupted runs", func() error { return p.recover(ctx) }) {
+	if !lane.Persist(ctx, p.Log, "requeuing interrupted runs", p.recover) {
 		return
 	}
 	wg.Go(func() { p.tidy(ctx) })
@@ -82,24 +82,29 @@ func (p *Pool) work(ctx context.Context, wg *sync.WaitGroup, queue *store.Watche
 }
 
 // recover concludes the runs that a crash left marked as running.
-func (p *Pool) recover(ctx context.Context) error {
+func (p *Pool) recover() error {
 	return p.Desk.Do(func(c *issue.Change) error {
 		runs, err := c.RunningRuns()
 		if err != nil {
 			return err
 		}
-		for _, r := range runs {
-			i, err := c.Load(r.IssueID)
-			if err != nil {
-				return err
-			}
-			p.Log.WarnContext(ctx, "run was interrupted by a crash", "workspace", i.Workspace, "issue", i.Number, "run", r.ID)
-			if err := i.Conclude(i.Unfinished(r.ID), issue.Outcome{Crashed: true}); err != nil {
-				return err
-			}
-		}
-		return nil
+		return p.ConcludeCrashed(c, runs)
 	})
+}
+
+// ConcludeCrashed ends attempts whose process has gone.
+func (p *Pool) ConcludeCrashed(c *issue.Change, runs []*store.Run) error {
+	for _, r := range runs {
+		i, err := c.Load(r.IssueID)
+		if err != nil {
+			return err
+		}
+		p.Log.Warn("run was interrupted by a crash", "workspace", i.Workspace, "issue", i.Number, "run", r.ID)
+		if err := i.Conclude(i.Unfinished(r.ID), issue.Outcome{Crashed: true}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Claim gives ready runs to free workers, taking the workspaces in turn so that

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"baton/core/lane"
 	"baton/core/secret"
 )
 
@@ -14,6 +15,7 @@ const longestLog = 100 << 20
 type runLog struct {
 	path    string
 	secrets *secret.Masker
+	grown   chan struct{} // signalled at each write, if not nil
 
 	mu      sync.Mutex
 	file    *os.File // opened at the first line: many runs log nothing
@@ -34,6 +36,7 @@ func (l *runLog) Write(lines []byte) (int, error) {
 		text = "(the log is cut here, at 100 MB)\n"
 	}
 	_, _ = l.file.WriteString(text)
+	lane.Nudge(l.grown)
 	return len(lines), nil
 }
 
