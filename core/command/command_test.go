@@ -15,6 +15,7 @@ import (
 	"baton/core/markdown"
 	"baton/core/secret"
 	"baton/store"
+	"baton/store/pgtest"
 )
 
 func TestReadLine(t *testing.T) {
@@ -58,7 +59,11 @@ type desk struct {
 }
 
 func newDesk(t testing.TB) *desk {
-	db, err := store.Open(filepath.Join(t.TempDir(), "baton.db"))
+	open := func() (*store.Store, error) { return store.Open(filepath.Join(t.TempDir(), "baton.db")) }
+	if url := pgtest.Database(t); url != "" {
+		open = func() (*store.Store, error) { return store.Postgres{URL: url}.Open(t.Context()) }
+	}
+	db, err := open()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -90,7 +90,7 @@ func TestLiveMessagesNeverMoveTheBookmarkPastAGap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := setUp(t)
 		first := time.Now()
-		go f.RunErrands(t.Context())
+		go f.CatchUp(t.Context())
 		expect := func(when string, want time.Time) {
 			t.Helper()
 			synctest.Wait()

@@ -28,9 +28,10 @@ type Member struct {
 func (m *Member) TrustUntil(c *issue.Change) time.Time { return c.Now.Add(m.Lease * 2 / 3) }
 
 // Agents lists those that this machine can run, each written "workspace/agent".
-func (m *Member) Agents(team *core.Team) (agents []string) {
+func (m *Member) Agents(team *core.Team) []string {
+	agents := []string{}
 	if m.Pool.Size == 0 {
-		return nil
+		return agents
 	}
 	for _, w := range team.Workspaces {
 		for _, a := range w.Agents {
