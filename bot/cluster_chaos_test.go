@@ -116,12 +116,13 @@ func clusterChaos(t *testing.T, h *bottest.Harness, seed uint64) {
 		talk()
 		faults[n]()
 	}
+	talk()
+	h.Chat.Misbehave(0, 0)
 
 	gaveUp := func(th *bottest.Thread) bool { return strings.Contains(th.String(), "went down 3 times") }
 	for n, th := range threads {
 		bottest.Await(t, fmt.Sprint("the end of conversation ", n), func() bool { return len(th.From("QA")) > 0 || gaveUp(th) })
 	}
-	h.Chat.Misbehave(0, 0)
 	h.Settle()
 	for n, th := range threads {
 		var got []string
