@@ -21,6 +21,8 @@ linters:
             - {pkg: net/http, desc: adapters only}
             - {pkg: os/exec, desc: use Runtime or Workspaces}
             - {pkg: gorm.io, desc: store only}
+            - {pkg: github.com/jackc, desc: store only}
+            - {pkg: github.com/riverqueue, desc: store only}
         store:
           files: ["${base-path}/store/**"]
           deny:

@@ -41,7 +41,7 @@ func addIssue(s *Store, bodies ...string) error {
 func TestIntegrationSearchIsTheSameOnBoth(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]*Store{"SQLite": openLocal(t), "PostgreSQL": openShared(t, pgtest.Start(t).URL)} {
-		err := addIssue(s, "The CAFÉ is running late", "see src/api/user_test.go:12", "결제가 안됩니다", "it's a\x00b \xff ПРИВЕТ", strings.Repeat("many words ", 90_000))
+		err := addIssue(s, "The CAFÉ is running late", "see src/api/user_test.go:12", "결제가 안됩니다", "it's ПРИВЕТ a\x00b \xff", strings.Repeat("many words ", 90_000))
 		if err != nil {
 			t.Fatal(name, err)
 		}

@@ -43,7 +43,13 @@ func (n *Node) queues() []store.Queue {
 // take starts what is next for this machine. If the delivered run is left, and another
 // machine has room, all are told. A full one looks by itself when a run ends.
 func (n *Node) take(id core.RunID) error {
-	return n.Pool.Desk.Do(func(c *issue.Change) error {
+	desk := n.Pool.Desk
+	if n.Full() { // then the others need not wait for a transaction that does nothing
+		if room, err := desk.Store.RoomElsewhere(id, n.Name); !room {
+			return err
+		}
+	}
+	return desk.Do(func(c *issue.Change) error {
 		if err := n.Claim(c); err != nil {
 			return err
 		}

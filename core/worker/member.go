@@ -119,6 +119,9 @@ func (m *Member) Renew(c *issue.Change) {
 	}
 }
 
+// Full reports that all workers are busy, so that one will look for more when it has finished.
+func (m *Member) Full() bool { return len(m.issuesAtWork()) >= m.Pool.Size }
+
 // issuesAtWork includes those whose agent has lost its lease and is still being stopped.
 func (m *Member) issuesAtWork() (issues []core.IssueID) {
 	m.mu.Lock()
