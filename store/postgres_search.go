@@ -9,7 +9,10 @@ import (
 )
 
 const postgresIndex = `CREATE TABLE search (rowid BIGINT PRIMARY KEY, words TSVECTOR NOT NULL);
-CREATE INDEX search_by_word ON search USING gin (words);`
+CREATE INDEX search_by_word ON search USING gin (words);
+CREATE FUNCTION search_forget() RETURNS TRIGGER LANGUAGE plpgsql AS 'BEGIN DELETE FROM search WHERE rowid = NEW.id; RETURN NULL; END';
+CREATE TRIGGER search_forgets AFTER UPDATE OF deleted ON comments FOR EACH ROW WHEN (NEW.deleted) EXECUTE FUNCTION search_forget();
+`
 
 const (
 	indexedBytes = 256 << 10   // of a comment: its entry in the index must stay under 1 MB

@@ -86,7 +86,10 @@ func (s *Store) notifyBacklog() (failure error) {
 		}
 	}
 	ids := func(query string, values ...any) ([]int64, error) { return value[[]int64](s.db.Raw(query, values...)) }
-	tell(PostQueued)(ids("SELECT DISTINCT issue_id FROM posts WHERE state = 'pending'"))
+	first, failure := s.FirstPendingPosts()
+	for _, p := range first {
+		s.watchers.notify(PostQueued, p.Lane())
+	}
 	tell(PostRevised)(s.OutdatedPosts())
 	tell(ErrandsDue)(s.IssuesWithErrands())
 	tell(RunSteered)(ids("SELECT id FROM runs WHERE state = 'running'"))
