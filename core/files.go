@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // DataDir is baton's data folder. Its methods say where things are kept in it.
@@ -42,9 +43,9 @@ func (d DataDir) Diff(workspace string, number int) string {
 	return filepath.Join(d.Diffs(), workspace, strconv.Itoa(number))
 }
 
-// Upload is where this machine keeps a run's file, given its path on any.
-func (d DataDir) Upload(run RunID, path string) string {
-	return filepath.Join(d.Uploads(run), filepath.Base(path))
+// Upload is where this machine keeps a file of Uploads, given its path on any.
+func (d DataDir) Upload(path string) string {
+	return d.path(path[strings.LastIndex(path, "/uploads/")+1:])
 }
 
 // Uploads holds a run's files on their way to the thread, out of the agents' reach; 0 gives the folder of all.

@@ -13,7 +13,6 @@ import (
 
 	"baton/adapters/web/api"
 	"baton/core"
-	"baton/core/intake"
 	"baton/core/markdown"
 	"baton/store"
 )
@@ -93,7 +92,7 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveFile(w, r, filepath.Base(p.File), func() (io.ReadSeekCloser, error) { return s.db.OpenCopy(s.Data.Upload(p.RunID, p.File)) })
+	return serveFile(w, r, filepath.Base(p.File), func() (io.ReadSeekCloser, error) { return s.db.OpenCopy(s.Data.Upload(p.File)) })
 }
 
 func (s *Server) entryText(w http.ResponseWriter, r *http.Request) error {

@@ -110,7 +110,7 @@ func (o *Outbox) compose(ctx context.Context, l *letter) ([]core.Post, error) {
 // readFile outlasts a database that is away, where the file may be kept.
 func (o *Outbox) readFile(ctx context.Context, l *letter) (data []byte, err error) {
 	lane.Persist(ctx, l.log, "reading a file", func() error {
-		data, err = o.Desk.Store.ReadCopy(o.Data.Upload(l.RunID, l.File))
+		data, err = o.Desk.Store.ReadCopy(o.Data.Upload(l.File))
 		if errors.Is(err, fs.ErrNotExist) || !o.Desk.Store.Shared() {
 			return nil
 		}
