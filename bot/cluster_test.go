@@ -65,7 +65,7 @@ func TestIntegrationEverythingCrossesMachines(t *testing.T) {
 		if !bytes.Equal(th.File("out.bin").Data, large) || web.Get("/api/attachments/1") != string(large) {
 			t.Error("a file changed on its way")
 		}
-		web.Form("/api/issues/shop/1/comments", "for the record", core.File{Name: "uploads", Data: []byte("from the web")})
+		web.Form("/api/workspaces/shop/issues/1/comments", "for the record", core.File{Name: "uploads", Data: []byte("from the web")})
 		if got := string(th.File("uploads").Data); got != "from the web" {
 			t.Errorf("the dashboard's file reads %q", got)
 		}
