@@ -120,9 +120,19 @@ func clusterChaos(t *testing.T, h *bottest.Harness, seed uint64) {
 	h.Chat.Misbehave(0, 0)
 
 	gaveUp := func(th *bottest.Thread) bool { return strings.Contains(th.String(), "went down 3 times") }
-	for n, th := range threads {
-		bottest.Await(t, fmt.Sprint("the end of conversation ", n), func() bool { return len(th.From("QA")) > 0 || gaveUp(th) })
-	}
+	ended := func(th *bottest.Thread) bool { return len(th.From("QA")) > 0 || gaveUp(th) }
+	defer func() {
+		for _, th := range slices.DeleteFunc(threads, ended) {
+			i := th.Issue()
+			t.Logf("unfinished: %+v\n%s", i, th)
+			if i != nil {
+				runs, _ := h.DB().UnfinishedRuns(i.ID)
+				post, _ := h.DB().NextPost(int64(i.ID))
+				t.Logf("it has %d runs left, and its next post is %+v", len(runs), post)
+			}
+		}
+	}()
+	bottest.Await(t, "each conversation's end", func() bool { return !slices.ContainsFunc(threads, func(th *bottest.Thread) bool { return !ended(th) }) })
 	h.Settle()
 	for n, th := range threads {
 		var got []string

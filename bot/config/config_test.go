@@ -60,7 +60,7 @@ func TestDefaults(t *testing.T) {
 	})
 	c.Team, c.Environ, c.AtStart = nil, nil, Config{}.AtStart
 	equal(t, c, &Config{
-		Path: dir + "/config.toml", DataDir: dir + "/data", Workers: 4, WarmProcesses: 4, Listen: "127.0.0.1:7878", KeepFilesFor: 30 * day,
+		Path: dir + "/config.toml", DataDir: dir + "/data", Workers: 4, WarmProcesses: 4, Listen: "127.0.0.1:7878", KeepFilesFor: 30 * day, Lease: 30 * time.Second, MoveAfter: 10 * time.Minute,
 		Slack: Slack{APIURL: "https://slack.com/api/"}, Discord: Discord{APIURL: "https://discord.com/api/"},
 	})
 }
