@@ -224,3 +224,21 @@ func TestIntegrationToPostgres(t *testing.T) {
 	th.Expect("Backend", "Finished.")
 	h.Say("@QA new").Shows("#2")
 }
+
+func TestIntegrationARunOutlastsTheDatabaseWhileItIsPrepared(t *testing.T) {
+	t.Parallel()
+	h := bottest.New(t, core.Slack)
+	h.Settings = "warm_processes = 0"
+	server := onPostgres(h)
+	h.MakeRepository()
+	flags := t.TempDir()
+	h.Workspace = fmt.Sprintf("setup = %q", "cd '"+flags+"'; touch begun; until [ -e go ]; do sleep 0.05; done")
+	h.Start()
+	th := h.Say("@QA test")
+	bottest.Await(t, "the set-up to begin", func() bool { _, err := os.Stat(flags + "/begun"); return err == nil })
+	server.Crash(func() {
+		h.Must(os.WriteFile(flags+"/go", nil, 0o600))
+		bottest.Await(t, "the attempt to end", func() bool { return strings.Contains(h.Logs(), "recording a run's outcome") })
+	})
+	th.Expect("QA", "QA is done.")
+}

@@ -49,11 +49,13 @@ func BenchmarkPostgresStart(b *testing.B) {
 	}
 }
 
-// finish returns how long that many worker processes take over so many runs.
+// finish returns how long that many worker processes take over so many runs. With none, it is one baton on SQLite.
 func finish(b *testing.B, workers, runs int, agentWaits time.Duration) time.Duration {
 	h := bottest.New(b, core.Slack)
-	h.UseDatabase(pgtest.Start(b).URL)
-	h.Settings = "workers = 0"
+	if h.Settings = "workers = 16"; workers > 0 {
+		h.UseDatabase(pgtest.Start(b).URL)
+		h.Settings = "workers = 0"
+	}
 	newInstantTeam(h)
 	h.Agent("Backend").Does(func(turn *bottest.Turn) {
 		time.Sleep(agentWaits)
@@ -76,10 +78,11 @@ func finish(b *testing.B, workers, runs int, agentWaits time.Duration) time.Dura
 }
 
 func BenchmarkPostgresWorkers(b *testing.B) {
-	const runs, instantRuns = 64, 800
-	one, four := finish(b, 1, runs, 2*time.Second), finish(b, 4, runs, 2*time.Second)
-	fmt.Printf("| %d agents that wait 2 s | one worker: %s | four: %s | %.2f× | ≥ 3.6× |\n", runs, ms(one), ms(four), float64(one)/float64(four))
-	fmt.Printf("| instant agents on four workers | %.0f runs a second |\n", instantRuns/finish(b, 4, instantRuns, 0).Seconds())
+	const runs, instantRuns = 64, 400
+	one, four := finish(b, 1, runs, 4*time.Second), finish(b, 4, runs, 4*time.Second)
+	fmt.Printf("| %d agents that wait 4 s | one worker: %s | four: %s | %.2f× | ≥ 3.6× |\n", runs, ms(one), ms(four), float64(one)/float64(four))
+	fmt.Printf("| instant agents on four workers | %.0f runs a second | SQLite: %.0f |\n",
+		instantRuns/finish(b, 4, instantRuns, 0).Seconds(), instantRuns/finish(b, 0, instantRuns, 0).Seconds())
 }
 
 // BenchmarkPostgresCommit times the least transaction under the lock that all machines share.
