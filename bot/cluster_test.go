@@ -174,6 +174,11 @@ func TestIntegrationTwoServesActOnce(t *testing.T) {
 		for n := range 4 {
 			openedThread(h, n+1).Expect("Writer")
 		}
+		// A second serve that acted on these too would answer that there is no such schedule.
+		for n := 5; n < 25; n++ {
+			addSchedule(h, "in 3h", "Writer", "never")
+			holds(t, strings.ToLower(slash(h, h.Ines, "schedule remove", "schedule", fmt.Sprint(n)).Text), "removed")
+		}
 		th := h.Say("@QA go")
 		th.Expect("QA")
 		// An upgrade: the leader stops, and the other goes on.

@@ -95,6 +95,10 @@ func TestIntegrationWritesTakeTurnsAndAreHeardElsewhere(t *testing.T) {
 	watcher := stores[0].Watch(PostQueued)
 	defer watcher.Close()
 
+	if !must(stores[0].FirstToSee("1")) || must(stores[1].FirstToSee("1")) || !must(stores[1].FirstToSee("2")) {
+		t.Error("an interaction is not given to exactly one machine")
+	}
+
 	// One that stands still in its transaction loses it, and holds nobody up for long.
 	err := stores[1].Write(func(tx *Tx) error {
 		tx.AddPost(&Post{IssueID: 99, State: Pending})
