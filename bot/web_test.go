@@ -301,11 +301,15 @@ func TestWebSearch(t *testing.T) {
 }
 
 func indexBytes(h *bottest.Harness) (stored string) {
-	db, err := sql.Open("sqlite", h.Data().Database())
+	driver, source, query := "sqlite", h.Data().Database(), `SELECT GROUP_CONCAT(HEX(b), '') FROM
+		(SELECT block AS b FROM search_data UNION ALL SELECT term FROM search_idx UNION ALL SELECT c0 FROM search_content)`
+	if h.Database != "" {
+		driver, source, query = "pgx", h.Database, "SELECT encode(convert_to(string_agg(words::TEXT, ''), 'UTF8'), 'hex') FROM search"
+	}
+	db, err := sql.Open(driver, source)
 	h.Must(err)
 	defer db.Close()
-	h.Must(db.QueryRowContext(h.T.Context(), `SELECT GROUP_CONCAT(HEX(b), '') FROM
-		(SELECT block AS b FROM search_data UNION ALL SELECT term FROM search_idx UNION ALL SELECT c0 FROM search_content)`).Scan(&stored))
+	h.Must(db.QueryRowContext(h.T.Context(), query).Scan(&stored))
 	raw, err := hex.DecodeString(stored)
 	h.Must(err)
 	return string(raw)
