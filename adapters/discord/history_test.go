@@ -82,6 +82,9 @@ func TestMissed(t *testing.T) {
 	}
 }
 
+// lasting is a failure that outlasts a read's repeats.
+var lasting = slices.Repeat([]fakechat.Fault{fakechat.ServerError}, 4)
+
 func TestMissedFailsRatherThanSkips(t *testing.T) {
 	w := newWorld(t)
 	w.NewGroup("team")
@@ -89,9 +92,12 @@ func TestMissedFailsRatherThanSkips(t *testing.T) {
 	gap := core.Gap{Channels: []core.ChannelID{w.dev}}
 	for _, part := range []string{"/members/", "/roles", "/messages", "/threads/active", "/archived/public", "/archived/private"} {
 		w.restart()
-		w.FailRequests(part, fakechat.ServerError)
+		w.FailRequests(part, lasting...)
 		w.fails(w.chat.Missed(t.Context(), gap, func(core.Message) error { return nil }), core.Unknown, "502")
 	}
+	w.FailRequests("/messages", lasting[1:]...)
+	w.equal(w.chat.Missed(t.Context(), gap, func(core.Message) error { return nil }), error(nil))
+
 	full := errors.New("disk full")
 	w.equal(w.chat.Missed(t.Context(), gap, func(core.Message) error { return full }), full)
 }
@@ -100,7 +106,7 @@ func TestMissedReadsOnPastAChannelThatFails(t *testing.T) {
 	w := newWorld(t)
 	broken := w.NewChannel()
 	w.Say(w.ines, w.dev, "call")
-	w.FailRequests(string(broken), fakechat.ServerError)
+	w.FailRequests(string(broken), lasting...)
 	var heard []string
 	err := w.chat.Missed(t.Context(), core.Gap{Channels: []core.ChannelID{broken, w.dev}}, func(m core.Message) error {
 		heard = append(heard, m.Text.Body)
