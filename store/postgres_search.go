@@ -19,11 +19,11 @@ const (
 	editsInDoubt = time.Minute // another machine may be committing an edit, by its own clock
 )
 
-// indexShared takes ids and texts, in pairs.
-func (tx *Tx) indexShared(values []any) {
-	for n := 1; n < len(values); n += 2 {
-		text := strings.Join(plainWords(values[n].(string)), " ")
-		values[n] = text[:min(len(text), indexedBytes)]
+func (tx *Tx) indexShared(batch []*Comment) {
+	var values []any
+	for _, c := range batch {
+		text := strings.Join(plainWords(spaced(c.Body)), " ")
+		values = append(values, c.ID, strings.ToValidUTF8(text[:min(len(text), indexedBytes)], ""))
 	}
 	const row = "(?, to_tsvector('stems', ?))"
 	tx.exec("INSERT INTO search VALUES "+row+strings.Repeat(", "+row, len(values)/2-1)+" ON CONFLICT (rowid) DO UPDATE SET words = excluded.words", values...)

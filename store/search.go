@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -113,6 +114,28 @@ func (q Queries) fewIssuesOf(agent string) (ids []core.IssueID, few bool, err er
 	return ids, len(ids) <= fewIssues, err
 }
 
+// fewIssuesPassing returns the index's words for the issues that f may let through, if they are few among many.
+func (q Queries) fewIssuesPassing(f IssueFilter) (words []string, few bool, err error) {
+	total, err := value[int](q.db.Raw("SELECT COALESCE(MAX(id), 0) FROM issues"))
+	if err != nil || total <= fewIssues {
+		return nil, false, err
+	}
+	ids, few, err := q.fewIssuesOf(f.Agent)
+	if err == nil && !few {
+		ids, err = value[[]core.IssueID](q.db.Raw("SELECT id FROM issues WHERE workspace IN ? AND status IN ? LIMIT ?", f.Workspaces, f.statuses(), fewIssues+1))
+	}
+	if err != nil || len(ids) > fewIssues {
+		return nil, false, err
+	}
+	for _, id := range ids {
+		words = append(words, issueWord(id))
+	}
+	return words, true, nil
+}
+
+// issueWord starts with a letter that no prefix in a search is likely to be.
+func issueWord(id core.IssueID) string { return fmt.Sprint("ǂ", id) }
+
 // index writes one batch of the comments from first to last, and returns how far it came.
 func (x *Index) index(first, last core.CommentID) (core.CommentID, error) {
 	sizes, err := all[Comment](x.Store.db.Select("id, size").Where("id BETWEEN ? AND ?", first, last).Order("id").Limit(batchComments))
@@ -127,18 +150,18 @@ func (x *Index) index(first, last core.CommentID) (core.CommentID, error) {
 	}
 	return last, x.Store.Write(func(tx *Tx) error {
 		// Read here, or a deletion could come between and be undone.
-		batch, err := all[Comment](tx.db.Select("id, SUBSTR(body, 1, ?) AS body", core.MaxMessageBytes).Where("id BETWEEN ? AND ?", first, last))
+		batch, err := all[Comment](tx.db.Select("id, issue_id, SUBSTR(body, 1, ?) AS body", core.MaxMessageBytes).Where("id BETWEEN ? AND ?", first, last))
 		if err != nil {
 			return err
 		}
-		var values []any
-		for _, c := range batch {
-			values = append(values, c.ID, spaced(c.Body))
-		}
 		if tx.Shared() {
-			tx.indexShared(values)
+			tx.indexShared(batch)
 		} else {
-			tx.exec("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)"+strings.Repeat(", (?, ?)", len(batch)-1), values...)
+			var values []any
+			for _, c := range batch {
+				values = append(values, c.ID, spaced(c.Body), issueWord(c.IssueID))
+			}
+			tx.exec("INSERT OR REPLACE INTO search (rowid, words, issue) VALUES (?, ?, ?)"+strings.Repeat(", (?, ?, ?)", len(batch)-1), values...)
 		}
 		tx.exec("UPDATE search_progress SET last_comment = ? WHERE last_comment < ?", last, last)
 		return nil
@@ -166,9 +189,14 @@ func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, befor
 			match = append(match, "*")
 		}
 	}
-	condition, words := "search MATCH ?", strings.Join(match, " ")
+	condition, words := "search MATCH ?", "words: ("+strings.Join(match, " ")+")"
 	if x.Store.Shared() {
 		condition, words = matchShared(terms)
+	} else if issues, few, err := x.Store.fewIssuesPassing(f); err != nil || few && len(issues) == 0 {
+		return nil, err
+	} else if few {
+		// Or a common word would be read in every issue, until a page is full.
+		words += " AND issue: (" + strings.Join(issues, " OR ") + ")"
 	}
 	query := f.narrow(x.Store.db.WithContext(ctx).Table("search CROSS JOIN comments c CROSS JOIN issues")).
 		Select("issues.*, c.id AS comment, c.author, SUBSTR(c.body, 1, 16384) AS body").

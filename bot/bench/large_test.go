@@ -47,6 +47,7 @@ func BenchmarkLarge(b *testing.B) {
 	const shop = "/workspaces/shop"
 	for _, call := range []string{
 		"GET /", "GET /?status=open", "GET /?agent=QA", "GET /?agent=Designer", "GET /?q=checkout", "GET /?q=결제", "GET /?q=walrus",
+		"GET /?q=checkout&agent=Designer", "GET /?q=checkout&status=waiting", "GET /?q=check*",
 		"GET " + shop + "/issues/1", "GET " + shop + "/issues/2", "GET /runs/1", "GET /schedules", "GET /agents", "GET /usage", "GET /connections",
 		"GET /api/issues", "GET /api" + shop + "/issues/1", "GET /api/runs/1", "GET /metrics", "GET /healthz",
 		"POST /api" + shop + "/issues/3/comments/preview", "POST /api" + shop + "/issues/3/comments", "POST /api" + shop + "/issues",
@@ -103,8 +104,9 @@ func filled(b *testing.B, issues int) *bottest.Harness {
 	clone("posts", issues-1, map[string]string{"issue_id": "n"})
 	clone("runs", issues-1, map[string]string{"issue_id": "n", "status_id": "status_id + (n - 1) * 10"})
 	clone("comments", 500, map[string]string{"issue_id": "2", "message": "''", "sent_at": "sent_at - n * 60000"})
+	run("UPDATE issues SET status = 'waiting' WHERE id BETWEEN 4 AND 6") // a few, and among the oldest
 	// Indexing in baton's small batches would take minutes.
-	run(`INSERT INTO search (rowid, words) SELECT id, REPLACE(body, '결제 오류', '결 제 오 류') FROM comments;
+	run(`INSERT INTO search (rowid, words, issue) SELECT id, REPLACE(body, '결제 오류', '결 제 오 류'), 'ǂ' || issue_id FROM comments;
 		INSERT OR IGNORE INTO search_agents SELECT agent, issue_id FROM runs;
 		UPDATE search_progress SET last_run = (SELECT MAX(id) FROM runs), last_comment = (SELECT MAX(id) FROM comments), edits_until = CAST(UNIXEPOCH('subsec') * 1000 AS INTEGER)`)
 	return h

@@ -3,6 +3,7 @@
 
 CREATE VIRTUAL TABLE search USING fts5 (
     words,
+    issue,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
 );
 
