@@ -45,8 +45,13 @@ func postgres(c *config.Config, data core.DataDir) store.Postgres {
 	return store.Postgres{URL: c.DatabaseURL, Data: data, Stall: cluster.Stall(c.Lease)}
 }
 
+// openStore refuses a data folder that was filled from the other database. Its worktrees
+// and files would go to other issues of the same number, and old calls would be answered again.
 func (b *Bot) openStore(ctx context.Context) (*store.Store, error) {
+	_, unnamed := os.Stat(b.home.Machine())
 	switch {
+	case b.config.DatabaseURL == "" && unnamed == nil:
+		return nil, fmt.Errorf("the data folder %s belongs to a PostgreSQL database, but %w; for SQLite, choose another with --data-dir", b.home.DataDir, errNoPostgres)
 	case b.config.DatabaseURL == "":
 		return store.Open(b.home.Database())
 	case b.solo != nil:
@@ -55,6 +60,13 @@ func (b *Bot) openStore(ctx context.Context) (*store.Store, error) {
 	db, err := postgres(b.config, b.home.DataDir).Open(ctx)
 	if err != nil {
 		return nil, errors.New(b.secrets.Hide(err.Error()))
+	}
+	lacks, err := db.Lacks(ctx, b.home.Database())
+	if lacks {
+		err = fmt.Errorf("%s has issues that the PostgreSQL database lacks: copy them with `baton to-postgres`, or choose a new data folder with --data-dir", b.home.Database())
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
@@ -124,6 +136,12 @@ func CopyToPostgres(ctx context.Context, c *config.Config) (issues int64, err er
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, home.release()) }()
+	_, unnamed := os.Stat(home.Machine())
+	defer func() {
+		if err != nil && unnamed != nil {
+			os.Remove(home.Machine()) // the folder is still SQLite's
+		}
+	}()
 	name, err := machineName(home.DataDir)
 	if err != nil {
 		return 0, err

@@ -210,8 +210,18 @@ func TestIntegrationToPostgres(t *testing.T) {
 	h.Stop()
 	before := output(h, "export", "--format", "json")
 
-	onPostgres(h)
+	h.UseDatabase("postgres://:no")
+	holds(t, output(h, "to-postgres"), "cannot be read")
+	h.UseDatabase("")
+	h.Start()
+	h.Stop()
+
+	server := onPostgres(h)
+	holds(t, output(h, "serve")+output(h, "worker"), "copy them with `baton to-postgres`")
 	holds(t, output(h, "to-postgres"), "Issues: 1")
+	h.UseDatabase("")
+	holds(t, output(h, "serve"), "belongs to a PostgreSQL database")
+	h.UseDatabase(server.URL)
 	holds(t, output(h, "to-postgres"), "nothing in it is overwritten")
 	if after := output(h, "export", "--format", "json"); after != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)

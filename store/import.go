@@ -67,6 +67,22 @@ func (s *Store) Import(ctx context.Context, from *Store, machine string) (issues
 	return issues, err
 }
 
+// Lacks reports whether the SQLite database at path, if there is one, has issues that were not imported.
+func (s *Store) Lacks(ctx context.Context, path string) (bool, error) {
+	file, err := Inspect(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	newest, err := one[Issue](file.db.Raw("SELECT id, opened_at FROM issues ORDER BY id DESC LIMIT 1"))
+	if newest == nil {
+		return false, err
+	}
+	return value[bool](s.db.Raw("SELECT NOT EXISTS (SELECT FROM issues WHERE id = ? AND opened_at = ?)", newest.ID, newest.OpenedAt))
+}
+
 func importTable(ctx context.Context, tx pgx.Tx, from *Store, table string) error {
 	rows, err := from.db.Table(table).Rows()
 	if err != nil {
