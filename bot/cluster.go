@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
 
+	"baton/adapters/worktree"
 	"baton/bot/config"
 	"baton/core"
 	"baton/core/cluster"
@@ -156,5 +158,15 @@ func CopyToPostgres(ctx context.Context, c *config.Config) (issues int64, err er
 		return 0, err
 	}
 	defer to.Close()
-	return to.Import(ctx, from, name)
+	b := &Bot{config: c, log: slog.New(slog.DiscardHandler)}
+	b.secrets.Learn(c.Slack.BotToken, c.Slack.AppToken, c.Discord.Token, c.DatabaseURL)
+	b.setTeam(c.Team)
+	folders := worktree.New(home.Worktrees(), b.log)
+	defer folders.Close()
+	return to.Import(ctx, from, name, func(i *store.Issue) (patch string) {
+		if w := c.Team.Workspace(i.Workspace); w != nil && folders.Isolated(w) {
+			patch, _ = folders.Diff(ctx, w, i.Ref()) // a deleted branch has none
+		}
+		return b.secrets.Hide(patch)
+	})
 }

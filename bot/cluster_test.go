@@ -203,6 +203,7 @@ func TestIntegrationToPostgres(t *testing.T) {
 	th := h.Say("@Backend Café ordering", core.File{Name: "menu.txt", Data: []byte("espresso")})
 	turn := h.Agent("Backend").Next()
 	turn.Step("make menu")
+	h.Must(os.WriteFile(filepath.Join(turn.Dir, "README.md"), []byte("latte\n"), 0o600))
 	turn.Answer("Begun.")
 	th.Expect("Backend", "Begun.")
 	addSchedule(h, "every day at 9am", "Writer", "sum up")
@@ -226,6 +227,10 @@ func TestIntegrationToPostgres(t *testing.T) {
 	if after := output(h, "export", "--format", "json"); after != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
+	elsewhere := h.StartMachine("serve", "--workers", "0")
+	th.Say("@baton diff")
+	th.Expect("baton", "+latte")
+	elsewhere.Stop()
 	h.Start()
 	web := h.Dashboard()
 	holds(t, web.Get("/api/attachments/1")+web.Get("/api/runs/1/log"), "espresso", "make menu")

@@ -19,8 +19,9 @@ import (
 var ErrNotEmpty = errors.New("the PostgreSQL database has been used already, and nothing in it is overwritten; give BATON_DATABASE_URL a new, empty one")
 
 // Import copies all of a SQLite store, with its files, into an empty shared
-// one, and pins its issues to a machine. The rows arrive together, or not at all.
-func (s *Store) Import(ctx context.Context, from *Store, machine string) (issues int64, err error) {
+// one, with the diff of each issue that has run, and pins those to a machine.
+// The rows arrive together, or not at all.
+func (s *Store) Import(ctx context.Context, from *Store, machine string, diff func(*Issue) string) (issues int64, err error) {
 	config := s.pg.config.Copy()
 	config.RuntimeParams["statement_timeout"], config.RuntimeParams["idle_in_transaction_session_timeout"] = "0", "0"
 	conn, err := pgx.ConnectConfig(ctx, config)
@@ -46,6 +47,9 @@ func (s *Store) Import(ctx context.Context, from *Store, machine string) (issues
 			return ErrNotEmpty
 		}
 		if err := s.importFiles(ctx, from); err != nil {
+			return err
+		}
+		if err := s.importDiffs(ctx, from, diff); err != nil {
 			return err
 		}
 		for _, table := range tables {
@@ -133,6 +137,16 @@ func (s *Store) importFiles(ctx context.Context, from *Store) error {
 	paths, err := value[[]string](from.db.Raw("SELECT path FROM attachments WHERE path <> ''"))
 	for _, path := range paths {
 		if err := errors.Join(ctx.Err(), s.importAttachment(data, path)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *Store) importDiffs(ctx context.Context, from *Store, diff func(*Issue) string) error {
+	issues, err := all[Issue](from.db.Where("id IN (SELECT issue_id FROM runs WHERE starts > 0)"))
+	for _, i := range issues {
+		if err := errors.Join(s.PutCopy(s.pg.Data.Diff(i.Workspace, i.Number), strings.NewReader(diff(i))), ctx.Err()); err != nil {
 			return err
 		}
 	}
