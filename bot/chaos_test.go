@@ -88,15 +88,14 @@ func chaos(t *testing.T, h *bottest.Harness, seed uint64, conversations, kills i
 
 	// A run that three kills cut short fails, as promised, and a person retries it.
 	gaveUp := func(th *bottest.Thread) bool { return strings.Contains(th.String(), "went down 3 times") }
+	answered := func(th *bottest.Thread) bool { return len(th.From("QA")) > 0 }
+	awaitAll(threads, func(th *bottest.Thread) bool { return answered(th) || gaveUp(th) })
 	for _, th := range threads {
-		th.Await("its end", func() bool { return len(th.From("QA")) > 0 || gaveUp(th) })
 		if gaveUp(th) {
 			th.Say("@baton retry")
 		}
 	}
-	for _, th := range threads {
-		th.Expect("QA")
-	}
+	awaitAll(threads, answered)
 	h.Chat.Misbehave(0, 0)
 	h.Stop()
 	restart := time.Now()
@@ -134,6 +133,22 @@ func chaos(t *testing.T, h *bottest.Harness, seed uint64, conversations, kills i
 	for pid := range children.Range {
 		if pid != 0 && h.Owns(pid.(int)) {
 			t.Errorf("process %d is left", pid)
+		}
+	}
+}
+
+// awaitAll waits for as long as posts keep coming, which on a busy machine can outlast any one wait.
+func awaitAll(threads []*bottest.Thread, done func(*bottest.Thread) bool) {
+	posts := func() (count int) {
+		for _, th := range threads {
+			count += len(th.Posts())
+		}
+		return count
+	}
+	for _, th := range threads {
+		for !done(th) {
+			seen := posts()
+			th.Await("its end, or any post", func() bool { return done(th) || posts() > seen })
 		}
 	}
 }
