@@ -124,6 +124,7 @@ func BenchmarkBurst(b *testing.B) {
 func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
 	const workers = 4 // the default
 	team := newInstantTeam(h)
+	h.Program = installed(b)
 	// One workspace queues at most 1,000 runs.
 	channels := []core.ChannelID{h.Channel}
 	for n := range threads / 500 {
@@ -149,14 +150,41 @@ func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
 	row(what, ours, "spawning them directly", baseline, target{ratio: 1.5})
 }
 
+// BenchmarkIdle runs two copies of one program, since the kernel maps more of a file that the linker has just written.
 func BenchmarkIdle(b *testing.B) {
+	idle(b, "installed", installed(b))
+	idle(b, "just linked", bottest.Binary(b))
+}
+
+// installed copies the program, as unpacking a release does.
+func installed(b *testing.B) string {
+	path := filepath.Join(b.TempDir(), "baton")
+	if out, err := exec.CommandContext(b.Context(), "install", bottest.Binary(b), path).CombinedOutput(); err != nil {
+		b.Fatal(err, string(out))
+	}
+	return path
+}
+
+func idle(b *testing.B, how, program string) {
 	through(b, chats, func(b *testing.B, e entrance, h *bottest.Harness) {
 		newInstantTeam(h)
+		h.Program = program
 		h.StartBinary()
-		e.door(h).open("@Backend go").answered("Backend")
-		time.Sleep(3 * time.Second)
-		before := cpu(b, h.PID())
-		time.Sleep(10 * time.Second)
-		fmt.Printf("| %s: idle | %.1f MB resident, %s of CPU in 10 s | | | | ≤ 30 MB |\n", e.name, megabytes(b, h.PID(), "VmRSS"), ms(cpu(b, h.PID())-before))
+		report := func(when string) {
+			time.Sleep(3 * time.Second)
+			before := cpu(b, h.PID())
+			time.Sleep(5 * time.Second)
+			resident, verdict := megabytes(b, h.PID(), "VmRSS"), "met"
+			if resident > 30 {
+				verdict = "MISSED"
+			}
+			fmt.Printf("| %s, %s: idle %s | %.1f MB resident, %.1f of it private | | CPU in 5 s: %s | | ≤ 30 MB, %s |\n",
+				e.name, how, when, resident, megabytes(b, h.PID(), "RssAnon"), ms(cpu(b, h.PID())-before), verdict)
+		}
+		report("after starting")
+		for range 20 {
+			e.door(h).open("@Backend hand off").answered("QA")
+		}
+		report("after 40 runs")
 	})
 }

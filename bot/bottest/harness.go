@@ -47,6 +47,7 @@ type Harness struct {
 	Extra     string   // lines for the end: more agents, or workspaces
 	Roster    []string // the scripted agents
 	Env       []string // baton's environment
+	Program   string   // another binary than the one that Binary builds
 
 	logs    lockedBuffer
 	stage   *stage

@@ -1,6 +1,7 @@
 package bottest
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -97,7 +98,7 @@ func (h *Harness) Command(args ...string) *exec.Cmd {
 
 // CommandAsIs is Command on the config as it was last written.
 func (h *Harness) CommandAsIs(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), Binary(h.T), append([]string{"--config", h.configPath()}, args...)...)
+	cmd := exec.CommandContext(context.Background(), cmp.Or(h.Program, Binary(h.T)), append([]string{"--config", h.configPath()}, args...)...)
 	cmd.Env = h.Env
 	return cmd
 }
