@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,12 +17,20 @@ import (
 // idleLimit is how long a process waits for work.
 const idleLimit = 10 * time.Minute
 
-// agentFiles are what CLIs read from a repository when they start.
+// agentFiles are what CLIs read from a repository when they start. A folder stands for all that is in it.
 var agentFiles = []string{
-	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md",
-	".claude/CLAUDE.md", ".claude/rules/*", ".claude/rules/*/*", ".claude/settings*.json", ".mcp.json",
-	".codex/config.toml", ".gemini/settings.json", "opencode.json*",
+	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".mcp.json", "opencode.json", "opencode.jsonc",
+	".claude/CLAUDE.md", ".claude/settings.json", ".claude/settings.local.json",
+	".claude/rules", ".claude/skills", ".claude/agents", ".claude/commands",
+	".agents/skills", ".codex/config.toml", ".gemini/settings.json", ".gemini/skills", ".gemini/agents",
+	".opencode/opencode.json", ".opencode/plugin", ".opencode/plugins", ".opencode/agent", ".opencode/agents",
 }
+
+// importLine finds "@docs/style.md", by which one instruction file takes in another.
+var importLine = regexp.MustCompile(`(?:^|\s)@([^\s#]+)`)
+
+// longestInstructions is the size up to which a file is searched for imports.
+const longestInstructions = 1 << 20
 
 // pool holds processes that wait: spares, and those kept for a follow-up.
 type pool struct {
@@ -57,24 +66,41 @@ func purposeOf(l core.Launch, issue core.IssueID, conversation string) purpose {
 	return p
 }
 
+// stateOfAgentFiles changes when one of agentFiles does, or a file that they import.
 func stateOfAgentFiles(dir string) string {
 	var state strings.Builder
-	for _, pattern := range agentFiles {
-		names, _ := fs.Glob(os.DirFS(dir), pattern)
-		for _, name := range names {
-			if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				fmt.Fprintln(&state, name, info.Size(), info.ModTime().UnixNano())
+	repository, seen := os.DirFS(dir), map[string]bool{}
+	var note func(name string)
+	note = func(name string) {
+		info, err := fs.Stat(repository, name)
+		if err != nil || info.IsDir() || seen[name] {
+			return
+		}
+		seen[name] = true
+		fmt.Fprintln(&state, name, info.Size(), info.ModTime().UnixNano())
+		if info.Mode().IsRegular() && info.Size() <= longestInstructions && path.Ext(name) == ".md" {
+			text, _ := fs.ReadFile(repository, name) // what baton cannot read, the CLI cannot
+			for _, match := range importLine.FindAllSubmatch(text, -1) {
+				note(path.Join(path.Dir(name), string(match[1])))
 			}
 		}
+	}
+	for _, top := range agentFiles {
+		_ = fs.WalkDir(repository, top, func(name string, _ fs.DirEntry, err error) error {
+			if err == nil {
+				note(name)
+			}
+			return nil
+		})
 	}
 	return state.String()
 }
 
 // usable reports whether the process lives, in the folder that now has that name.
 func (w *waiting) usable() bool {
-	path := w.instance.launch.Dir
-	dir, _ := os.Stat(path)
-	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == stateOfAgentFiles(path))
+	name := w.instance.launch.Dir
+	dir, _ := os.Stat(name)
+	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == stateOfAgentFiles(name))
 }
 
 // prepare starts a spare unless there is one.
