@@ -82,7 +82,7 @@ func (b *Bot) join() error {
 	b.pool.Workspaces = cluster.Folders{Workspaces: b.folders, Store: b.store, Data: b.home.DataDir, Machine: name, Hide: b.secrets.Hide, Log: b.log}
 	b.node = &cluster.Node{Member: &worker.Member{Pool: b.pool, Name: name, Lease: b.config.Lease}, MoveAfter: b.config.MoveAfter}
 	if !b.mute {
-		b.node.Lead = b.lead
+		b.node.Lead, b.node.LookBack = b.lead, func() { b.intake.LookBack() }
 	}
 	b.desk.Claim = b.node.ClaimOrDeliver
 	return b.node.Join()

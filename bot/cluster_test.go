@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"baton/bot/bottest"
+	"baton/bot/bottest/fakeslack"
 	"baton/core"
 	"baton/store/pgtest"
 )
@@ -261,4 +263,23 @@ func TestIntegrationARunOutlastsTheDatabaseWhileItIsPrepared(t *testing.T) {
 		bottest.Await(t, "the attempt to end", func() bool { return strings.Contains(h.Logs(), "recording a run's outcome") })
 	})
 	th.Expect("QA", "QA is done.")
+}
+
+func TestIntegrationTheLeaderReadsWhatALostServeWasSent(t *testing.T) {
+	t.Parallel()
+	h := bottest.New(t, core.Slack)
+	onPostgres(h)
+	h.Chat.(*fakeslack.Server).RetryAfter(time.Hour)
+	h.Start()
+	began := time.Now()
+	other := h.StartMachine("serve", "--workers", "0")
+	h.CaughtUp(began)
+	other.Freeze()
+	var threads []*bottest.Thread
+	for range 8 {
+		threads = append(threads, h.Say("@QA go"))
+	}
+	for _, th := range threads {
+		th.Expect("QA")
+	}
 }

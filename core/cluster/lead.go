@@ -40,6 +40,21 @@ func (n *Node) standForLead(c *issue.Change, machines []*store.Machine) {
 	})
 }
 
+func (n *Node) watchServes(c *issue.Change, machines []*store.Machine) {
+	var present []string
+	for _, m := range machines {
+		if m.Serves && m.Present && m.Name != n.Name {
+			present = append(present, m.Name)
+		}
+	}
+	c.AfterCommit(func() {
+		gone := slices.ContainsFunc(n.serves, func(name string) bool { return !slices.Contains(present, name) })
+		if n.serves = present; gone && n.term != nil && n.term.Held() {
+			n.LookBack()
+		}
+	})
+}
+
 // lead serves each term, one after the other.
 func (n *Node) lead(ctx context.Context) {
 	for {

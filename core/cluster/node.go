@@ -36,8 +36,12 @@ type Node struct {
 	// Lead does, until ctx ends, what only one may do at a time. It is nil for a baton that only works.
 	Lead func(ctx context.Context, term *lane.Lease)
 
+	// LookBack tells the leader that another serve has gone, maybe with messages that only it was sent. It must not block.
+	LookBack func()
+
 	// These change only inside transactions.
 	life                  string
+	serves                []string // those present at the last beat
 	term                  *lane.Lease
 	terms                 chan *lane.Lease
 	lastBeat, steadySince time.Time
@@ -110,6 +114,7 @@ func (n *Node) beat(c *issue.Change) error {
 	c.PutMachine(n.machine(c.Team), n.Lease)
 	n.Renew(c)
 	n.standForLead(c, machines)
+	n.watchServes(c, machines)
 
 	// After a gap, the fault may have been the database's, and the others need their time to come back.
 	if c.Now.Sub(n.lastBeat) > n.Lease/2 {
