@@ -56,12 +56,13 @@ type inbox struct {
 	*command.Commands
 }
 
-// Serve runs baton until ctx ends, logging to logs.
-func Serve(ctx context.Context, c *config.Config, logs io.Writer) error {
+// Serve runs baton until ctx ends. It tells out where the dashboard is, and logs to logs.
+func Serve(ctx context.Context, c *config.Config, out, logs io.Writer) error {
 	b, err := Open(ctx, c, logs)
 	if err != nil {
 		return err
 	}
+	fmt.Fprintln(out, "Open the dashboard:", b.SignInLink())
 	return errors.Join(b.Run(ctx), b.Close())
 }
 
@@ -73,7 +74,7 @@ func Open(ctx context.Context, c *config.Config, logs io.Writer) (*Bot, error) {
 func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 	c := b.config
 	b.log = slog.New(slog.NewTextHandler(maskedWriter{logs, &b.secrets}, nil))
-	b.secrets.Learn(c.Slack.BotToken, c.Slack.AppToken, c.Discord.Token, c.DatabaseURL)
+	b.secrets.Learn(c.Secrets()...)
 	b.setTeam(c.Team)
 	defer func() {
 		if err != nil {

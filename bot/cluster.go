@@ -159,7 +159,7 @@ func CopyToPostgres(ctx context.Context, c *config.Config) (issues int64, err er
 	}
 	defer to.Close()
 	b := &Bot{config: c, log: slog.New(slog.DiscardHandler)}
-	b.secrets.Learn(c.Slack.BotToken, c.Slack.AppToken, c.Discord.Token, c.DatabaseURL)
+	b.secrets.Learn(c.Secrets()...)
 	b.setTeam(c.Team)
 	folders := worktree.New(home.Worktrees(), b.log)
 	defer folders.Close()

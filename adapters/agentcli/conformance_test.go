@@ -30,7 +30,7 @@ func replaying(t *testing.T, name string, edits ...func(string) string) *desk {
 	write(t, path, recording)
 	agent := &core.Agent{Name: "Backend", Runtime: runtimeOf[filepath.Dir(name)], Access: core.Edit,
 		Command: []string{testBinary(t), "replay", path}, PassEnv: []string{"GORACE"}}
-	return newDesk(t, agent, []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"})
+	return newDesk(t, agent, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"})
 }
 
 func replace(old, with string) func(string) string {

@@ -14,8 +14,8 @@ import (
 	"baton/core"
 )
 
-// idleLimit is how long a process waits for work.
-const idleLimit = 10 * time.Minute
+// idleLimit is how long a process waits for work: longer than a run that may hand off to it.
+const idleLimit = time.Hour
 
 // agentFiles are what CLIs read from a repository when they start. A folder stands for all that is in it.
 var agentFiles = []string{
@@ -66,8 +66,15 @@ func purposeOf(l core.Launch, issue core.IssueID, conversation string) purpose {
 	return p
 }
 
-// stateOfAgentFiles changes when one of agentFiles does, or a file that they import.
-func stateOfAgentFiles(dir string) string {
+// ownFiles are the like of agentFiles in the home folder. The rest of it is left out, as CLIs write there when they start.
+var ownFiles = []string{".claude/CLAUDE.md", ".claude/settings.json", ".codex/AGENTS.md", ".codex/config.toml", ".gemini/GEMINI.md", ".gemini/settings.json"}
+
+func (in *instance) stateOfFiles() string {
+	return stateOf(in.launch.Dir, agentFiles) + stateOf(in.launch.Env.Get("HOME"), ownFiles)
+}
+
+// stateOf changes when one of the files in dir does, or a file that they import.
+func stateOf(dir string, files []string) string {
 	var state strings.Builder
 	repository, seen := os.DirFS(dir), map[string]bool{}
 	var note func(name string)
@@ -85,7 +92,7 @@ func stateOfAgentFiles(dir string) string {
 			}
 		}
 	}
-	for _, top := range agentFiles {
+	for _, top := range files {
 		_ = fs.WalkDir(repository, top, func(name string, _ fs.DirEntry, err error) error {
 			if err == nil {
 				note(name)
@@ -100,12 +107,12 @@ func stateOfAgentFiles(dir string) string {
 func (w *waiting) usable() bool {
 	name := w.instance.launch.Dir
 	dir, _ := os.Stat(name)
-	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == stateOfAgentFiles(name))
+	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == w.instance.stateOfFiles())
 }
 
 // prepare starts a spare unless there is one.
 func (p *pool) prepare(in *instance) {
-	w := &waiting{instance: in, purpose: purposeOf(in.launch.Launch, 0, ""), files: stateOfAgentFiles(in.launch.Dir)}
+	w := &waiting{instance: in, purpose: purposeOf(in.launch.Launch, 0, ""), files: in.stateOfFiles()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if old := p.remove(func(o *waiting) bool { return o.purpose == w.purpose }); old != nil {

@@ -2,6 +2,7 @@ package agentcli
 
 import (
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -95,8 +96,11 @@ func TestSpares(t *testing.T) {
 		}, 1},
 		"are not doubled":          {func(d *desk) { d.runtime.Prepare(d.Launch) }, 1},
 		"go with old instructions": {func(d *desk) { write(d.T, d.path(".claude/rules/style.md"), "New.") }, 2},
-		"are replaced when dead":   {func(d *desk) { d.kill(d.pids()[0]) }, 2},
-		"do not resume":            {func(d *desk) { d.conversation = "old" }, 2},
+		"go with the user's old settings": {func(d *desk) {
+			write(d.T, filepath.Join(d.runtime.environ.Get("HOME"), ".claude/settings.json"), "{}")
+		}, 2},
+		"are replaced when dead": {func(d *desk) { d.kill(d.pids()[0]) }, 2},
+		"do not resume":          {func(d *desk) { d.conversation = "old" }, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

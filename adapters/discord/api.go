@@ -91,7 +91,7 @@ func (a api) call(ctx context.Context, method, path string, body, result any) er
 			}
 			wait = 25 * time.Millisecond << failures
 		}
-		if !sleep(ctx, wait) {
+		if !lane.Sleep(ctx, wait) {
 			return err
 		}
 	}

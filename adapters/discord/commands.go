@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 // register makes /baton known in every server and in direct conversations.
@@ -26,7 +27,7 @@ func (c *Chat) register(ctx context.Context) {
 			return
 		}
 		c.log.Warn("cannot register /baton", "error", err)
-		if outcomeOf(err) == core.Refused || !sleep(ctx, max(backoff(failures), waitOf(err))) {
+		if outcomeOf(err) == core.Refused || !lane.Sleep(ctx, max(backoff(failures), waitOf(err))) {
 			return
 		}
 	}

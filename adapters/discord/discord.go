@@ -94,16 +94,6 @@ func (c *Chat) Link(t core.Thread) string {
 	return fmt.Sprintf("https://discord.com/channels/%s/%s", guild, cmp.Or(string(t.ID), string(t.Channel.ID)))
 }
 
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // backoff is the wait after that many failures in a row.
 func backoff(failures int) time.Duration {
 	return min(50*time.Millisecond<<min(failures, 16), time.Minute)

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 const (
@@ -94,7 +95,7 @@ func (q *eventQueue) deliver(ctx context.Context, e event) error {
 		if _, fromDiscord := errors.AsType[*core.ChatError](err); !fromDiscord || outcomeOf(err) == core.Refused {
 			return err
 		}
-		if try == lookUpTries || waitOf(err) > requestTimeout || !sleep(ctx, max(backoff(try-1), waitOf(err))) {
+		if try == lookUpTries || waitOf(err) > requestTimeout || !lane.Sleep(ctx, max(backoff(try-1), waitOf(err))) {
 			return err
 		}
 	}

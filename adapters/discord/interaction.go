@@ -11,6 +11,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 const (
@@ -245,7 +246,7 @@ func (r responder) insist(ctx context.Context, method, path string, body any) er
 		if err == nil || hasCode(err, codeAnswered) {
 			return nil
 		}
-		if outcomeOf(err) == core.Refused || try == tries || !sleep(ctx, backoff(try-1)) {
+		if outcomeOf(err) == core.Refused || try == tries || !lane.Sleep(ctx, backoff(try-1)) {
 			return err
 		}
 	}

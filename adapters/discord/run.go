@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 const (
@@ -62,7 +63,7 @@ func (c *Chat) Run(ctx context.Context, inbox core.Inbox) {
 			return
 		}
 		disconnected(cause)
-		if !sleep(ctx, pace.after(wasReady, time.Since(began), cause)) {
+		if !lane.Sleep(ctx, pace.after(wasReady, time.Since(began), cause)) {
 			return
 		}
 	}
@@ -79,7 +80,7 @@ func (c *Chat) awaitBudget(ctx context.Context, say func(error)) (string, error)
 	if wait := budgetWait(budget); wait > 0 {
 		say(fmt.Errorf("the bot may connect to Discord only %d more times today, so baton waits %s: "+
 			"look for a restart loop, or another program with the same token", budget.Remaining, wait.Round(time.Second)))
-		sleep(ctx, wait)
+		lane.Sleep(ctx, wait)
 	}
 	return gateway.URL, ctx.Err()
 }

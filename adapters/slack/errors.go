@@ -14,6 +14,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 // operatorWait spaces out requests that can work only after someone has mended the app.
@@ -215,18 +216,8 @@ func patiently(ctx context.Context, request func() error) error {
 			}
 			wait = 25 * time.Millisecond << failures
 		}
-		if !sleep(ctx, wait) {
+		if !lane.Sleep(ctx, wait) {
 			return err
 		}
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
 	}
 }

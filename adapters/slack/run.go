@@ -10,6 +10,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 const (
@@ -58,7 +59,7 @@ func (c *Chat) Run(ctx context.Context, inbox core.Inbox) {
 		} else {
 			backoff, flapping = 0, min(flapping+flapStep, maxBackoff)
 		}
-		if !sleep(ctx, max(wait, askedWait(err))) {
+		if !lane.Sleep(ctx, max(wait, askedWait(err))) {
 			return
 		}
 	}
@@ -110,7 +111,7 @@ func (s *session) connect(ctx context.Context) (frames int, err error) {
 func (s *session) greet(ctx context.Context, connections int) {
 	// Slack may still count baton's own last connection, but not twice in a row.
 	if connections > 1 && s.crowded {
-		s.log.Warn("another program is connected to this Slack app and takes some of its events; give each baton its own app, unless they share a database",
+		s.log.Warn("another program is connected to this Slack app and takes some of its events; give each baton its own app, unless they share a database, unless they share a database",
 			"connections", connections)
 	}
 	s.crowded = connections > 1

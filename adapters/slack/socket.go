@@ -12,6 +12,8 @@ import (
 
 	"github.com/gorilla/websocket"
 	"github.com/slack-go/slack/socketmode"
+
+	"baton/core/lane"
 )
 
 const (
@@ -57,7 +59,7 @@ func (s *socket) heard() error { return s.conn.SetReadDeadline(time.Now().Add(s.
 // It closes the socket when ctx ends.
 func (s *socket) keepAlive(ctx context.Context) {
 	defer s.conn.Close()
-	for sleep(ctx, s.silence/3) {
+	for lane.Sleep(ctx, s.silence/3) {
 		_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(s.silence/3)) // read reports a failure
 	}
 }

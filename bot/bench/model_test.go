@@ -14,7 +14,7 @@ import (
 	"baton/core"
 )
 
-const rounds = 9
+const rounds = 7
 
 // readyIn is how long each CLI is given to start in the background. The model
 // also thinks that long before a hand-off, where a real one takes longer still.

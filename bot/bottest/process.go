@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,7 +77,7 @@ func (h *Harness) Start() {
 	c, err := config.Load(h.WriteConfig(), h.Env)
 	h.Must(err)
 	ctx, stop := context.WithCancel(context.Background())
-	h.launch(func() *process { return &process{stop: stop} }, func() error { return bot.Serve(ctx, c, &h.logs) })
+	h.launch(func() *process { return &process{stop: stop} }, func() error { return bot.Serve(ctx, c, io.Discard, &h.logs) })
 }
 
 // StartBinary runs the real binary, which can be killed, and waits until it is connected.

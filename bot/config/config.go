@@ -41,6 +41,18 @@ type Config struct {
 	AtStart [sha256.Size]byte
 }
 
+// Secrets returns baton's own, for masking.
+func (c *Config) Secrets() []string {
+	secrets := []string{c.Slack.BotToken, c.Slack.AppToken, c.Discord.Token, c.DatabaseURL}
+	if u, err := url.Parse(c.DatabaseURL); err == nil {
+		// postgres:postgres is no secret, and masking the word would garble every mention of it.
+		if password, _ := u.User.Password(); password != u.User.Username() {
+			secrets = append(secrets, password)
+		}
+	}
+	return secrets
+}
+
 // Slack is on when its tokens are set. APIURL ends in a slash.
 type Slack struct{ APIURL, BotToken, AppToken string }
 

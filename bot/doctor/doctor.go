@@ -36,7 +36,7 @@ func Examine(ctx context.Context, load func() (*config.Config, error)) []core.Fi
 		return configFaults(err)
 	}
 	var secrets secret.Masker
-	secrets.Learn(c.Slack.BotToken, c.Slack.AppToken, c.Discord.Token, c.DatabaseURL)
+	secrets.Learn(c.Secrets()...)
 	runtime := agentcli.New(agentcli.Options{Installation: "doctor", Environ: c.Environ})
 	defer runtime.Close()
 	data := core.DataDir(c.DataDir)

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ func checkPostgres(ctx context.Context, c *config.Config) []core.Finding {
 	}
 	defer db.Close()
 	format, err := db.Format()
+	if _, missing := os.Stat(core.DataDir(c.DataDir).Database()); err == nil && format.Has == 0 && missing == nil {
+		return []core.Finding{{Subject: subject, Problem: "it is empty, and the data folder holds a SQLite database", Cure: "copy that with `baton to-postgres`"}}
+	}
 	if err == nil && format.Has < format.Wants {
 		return []core.Finding{{Subject: subject + ": `baton serve` will bring it up to date"}}
 	}

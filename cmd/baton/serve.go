@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -27,12 +26,7 @@ With no config, there is one agent for each AI CLI on the PATH, working on the c
 					return errors.New("--workers cannot be negative: give the number of agents that may run at once")
 				}
 			}
-			b, err := bot.Open(cmd.Context(), c, cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			fmt.Fprintln(cmd.OutOrStdout(), "Open the dashboard:", b.SignInLink())
-			return errors.Join(b.Run(cmd.Context()), b.Close())
+			return bot.Serve(cmd.Context(), c, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	cmd.Flags().IntVar(&workers, "workers", 0, "run up to `N` agents at once, instead of the config's workers")

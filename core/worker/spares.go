@@ -80,12 +80,19 @@ func (p *Pool) stir(workspace, opener string) {
 
 func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 	var last *core.Workspace
+	var failed time.Time
 	for ctx.Err() == nil {
 		select {
 		case <-a.stirred:
-			if w := p.Desk.Team().Workspace(a.workspace); w != nil && lane.Sleep(ctx, headStart) {
-				last = w
-				p.renewSpares(ctx, w, a)
+			w := p.Desk.Team().Workspace(a.workspace)
+			if w == nil || w == last && time.Since(failed) < sparesKept || !lane.Sleep(ctx, headStart) {
+				continue
+			}
+			last, failed = w, time.Time{}
+			if err := p.renewSpares(ctx, w, a); err != nil && ctx.Err() == nil {
+				// A set-up that fails slowly is not run again beside every run, but in an hour or at a reload.
+				failed = time.Now()
+				p.Log.Warn("no spare folder could be made, so new issues start more slowly", "workspace", w.Name, "cause", err)
 			}
 		case <-time.After(sparesKept):
 			p.spares.mu.Lock()
@@ -100,16 +107,13 @@ func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 	}
 }
 
-func (p *Pool) renewSpares(ctx context.Context, w *core.Workspace, a *activity) {
+func (p *Pool) renewSpares(ctx context.Context, w *core.Workspace, a *activity) error {
 	dir, err := p.Workspaces.Spare(ctx, w)
 	if err == nil {
 		err = p.Data.MakeFiles(w.Name)
 	}
 	if err != nil {
-		if ctx.Err() == nil {
-			p.Log.Warn("no spare folder could be made, so new issues start more slowly", "workspace", w.Name, "cause", err)
-		}
-		return
+		return err
 	}
 	p.spares.mu.Lock()
 	likeliest := slices.Clone(a.openers)
@@ -117,6 +121,7 @@ func (p *Pool) renewSpares(ctx context.Context, w *core.Workspace, a *activity) 
 	slices.Reverse(likeliest)
 	// Half of the bound is left for hand-offs and follow-ups.
 	p.prepare(w, dir, slices.Concat(likeliest, []string{w.Lead}, w.Roster()), max(1, p.Warm/2/len(p.Desk.Team().Workspaces)))
+	return nil
 }
 
 // prepare starts CLIs in dir for the first agents named, up to most. Agents that can share one count once.

@@ -33,6 +33,7 @@ func Start(l driver.Launch) (driver.Session, error) {
 	findsInstructions := l.Trusted() || instructionsStayInside(l.Dir)
 	p, err := l.Spawn(arguments(l),
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD="+strconv.FormatBool(findsInstructions),
+		"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", // they hold the git status of its start, which is false after a wait
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // they would answer after the turn
 		// Left alone it retries even a bad key for three minutes.
 		"CLAUDE_CODE_MAX_RETRIES="+cmp.Or(l.Env.Get("CLAUDE_CODE_MAX_RETRIES"), "2"))
