@@ -129,9 +129,34 @@ func (tx *Tx) MarkStranded(run core.RunID) {
 	tx.exec("UPDATE runs SET stranded = TRUE WHERE id = ?", run)
 }
 
+const (
+	seenFor = 24 * time.Hour
+	seeOnce = `WITH old AS (DELETE FROM interactions WHERE added_at < now_ms() - ?)
+		INSERT INTO interactions VALUES (?, now_ms()) ON CONFLICT DO NOTHING`
+)
+
 // FirstToSee reports true to only one of the machines that were all sent an interaction.
 func (s *Store) FirstToSee(interaction string) (bool, error) {
-	added := s.db.Exec(`WITH old AS (DELETE FROM interactions WHERE added_at < now_ms() - ?)
-		INSERT INTO interactions VALUES (?, now_ms()) ON CONFLICT DO NOTHING`, (24 * time.Hour).Milliseconds(), interaction)
+	added := s.db.Exec(seeOnce, seenFor.Milliseconds(), interaction)
 	return added.RowsAffected > 0, added.Error
+}
+
+// NoteTalk remembers for a day that a message was let go in a thread without an issue.
+// Another machine may be about to store the message that opens one. On SQLite it does nothing.
+func (tx *Tx) NoteTalk(t core.Thread) {
+	if tx.Shared() {
+		tx.exec(seeOnce, seenFor.Milliseconds(), talkIn(t))
+	}
+}
+
+// HadTalk reports whether NoteTalk was called for the thread.
+func (q Queries) HadTalk(t core.Thread) (bool, error) {
+	if !q.Shared() {
+		return false, nil
+	}
+	return value[bool](q.db.Raw("SELECT EXISTS (SELECT FROM interactions WHERE id = ?)", talkIn(t)))
+}
+
+func talkIn(t core.Thread) string {
+	return fmt.Sprintf("%s/%s/%s", t.Channel.Platform, t.Channel.ID, t.ID)
 }

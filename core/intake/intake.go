@@ -160,8 +160,14 @@ func (in *Intake) take(c *issue.Change, m core.Message) error {
 	case row != nil:
 		i, err = c.Adopt(row)
 	case asks:
-		i, err = c.Open(w, store.Issue{Title: issue.Title(m.Text, d, m.Files), Place: store.PlaceOf(m.Thread), NeedsHistory: mayHaveCompany(m)})
+		var overtaken bool
+		if overtaken, err = c.HadTalk(m.Thread); err == nil {
+			i, err = c.Open(w, store.Issue{Title: issue.Title(m.Text, d, m.Files), Place: store.PlaceOf(m.Thread), NeedsHistory: overtaken || mayHaveCompany(m)})
+		}
 	default:
+		if !m.Opens {
+			c.NoteTalk(m.Thread)
+		}
 		return nil
 	}
 	if err != nil {

@@ -51,7 +51,12 @@ func setUp(t *testing.T) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return setUpOn(t, db)
+}
+
+func setUpOn(t *testing.T, db *store.Store) *fixture {
 	t.Cleanup(func() { db.Close() })
+	var err error
 	shop := &core.Workspace{Name: "shop", Channels: []core.Channel{channel}, Users: []core.UserID{"U1"}}
 	for n := range 25 {
 		shop.Agents = append(shop.Agents, &core.Agent{Name: fmt.Sprint("A", n)})
