@@ -107,7 +107,7 @@ func stateOf(dir string, files []string) string {
 func (w *waiting) usable() bool {
 	name := w.instance.launch.Dir
 	dir, _ := os.Stat(name)
-	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == w.instance.stateOfFiles())
+	return !w.dead() && os.SameFile(dir, w.dir) && (w.conversation != "" || w.files == w.stateOfFiles())
 }
 
 // prepare starts a spare unless there is one.
