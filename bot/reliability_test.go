@@ -142,7 +142,7 @@ func TestCatchUpDoesNotRepeatAFailedRun(t *testing.T) {
 		h.Agent("Writer").Replies("")
 		h.Start()
 		h.Say("@QA @Writer go").Expect("baton", "empty")
-		for range 3 {
+		for range 20 {
 			dropped := time.Now()
 			h.Chat.DropSockets()
 			h.CaughtUp(dropped)

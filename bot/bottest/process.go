@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -172,7 +173,10 @@ func Alive(pid int) bool {
 
 // Owns is Alive for a pid seen long ago, which may since have gone to another test's process.
 func (h *Harness) Owns(pid int) bool {
-	environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	if runtime.GOOS != "linux" {
+		return Alive(pid)
+	}
+	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // one that is ending has none
 	home := h.Env[slices.IndexFunc(h.Env, func(v string) bool { return strings.HasPrefix(v, "HOME=") })]
-	return Alive(pid) && (err != nil || strings.Contains(string(environ), home+"\x00"))
+	return strings.Contains(string(environ), home+"\x00")
 }
