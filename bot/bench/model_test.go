@@ -19,7 +19,7 @@ const rounds = 7
 // readyIn is how long each CLI is given to start in the background. The model
 // also thinks that long before a hand-off, where a real one takes longer still.
 var readyIn = map[fakemodel.CLI]time.Duration{
-	fakemodel.Claude: 2 * time.Second, fakemodel.Codex: 1500 * time.Millisecond, fakemodel.Gemini: 5 * time.Second,
+	fakemodel.Claude: 2 * time.Second, fakemodel.Codex: 1500 * time.Millisecond, fakemodel.Gemini: 3 * time.Second,
 }
 
 // BenchmarkModel times the way to the model on the real CLIs, in a git workspace, under default settings.

@@ -120,7 +120,7 @@ func BenchmarkSoak(b *testing.B) {
 		time.Sleep(4 * time.Second)
 		files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", h.PID()))
 		h.Must(err)
-		_, goroutines, _ := strings.Cut(h.Dashboard().Get("/metrics"), "\ngo_goroutines ")
+		_, goroutines, _ := strings.Cut("\n"+h.Dashboard().Get("/metrics"), "\ngo_goroutines ")
 		goroutines, _, _ = strings.Cut(goroutines, "\n")
 		fmt.Printf("| After %d runs | %.1f MB resident, %s goroutines, %d open files, %d children | | | | flat |\n",
 			runs, megabytes(b, h.PID(), "VmRSS"), goroutines, len(files), children(h.PID()))

@@ -133,6 +133,7 @@ func (j *job) whileWorking(ctx context.Context, dir string) {
 	if j.agent.Runtime != core.AnyCommand {
 		select {
 		case <-j.began:
+		case <-time.After(receiptWithin):
 		case <-ctx.Done():
 		}
 	}

@@ -14,6 +14,8 @@ import (
 const (
 	// headStart keeps the cores free until a running agent's request has left for the model.
 	headStart = 250 * time.Millisecond
+	// receiptWithin bounds the wait for a CLI to say that it has its prompt: an ACP agent says nothing until its model does.
+	receiptWithin = 500 * time.Millisecond
 	// sparesKept is how long a workspace keeps its spare folder when nobody works.
 	sparesKept = time.Hour
 )
