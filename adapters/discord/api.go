@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,6 +37,7 @@ type api struct {
 	transport *http.Transport
 	limits    *limits
 	patient   bool
+	exempt    bool // from the global rate limit
 }
 
 func newAPI(apiURL, token string) api {
@@ -66,6 +68,12 @@ func newSession(authorization string) *discordgo.Session {
 func (a api) patiently() api {
 	a.patient = true
 	return a
+}
+
+// replying returns a patient api for the replies to an interaction.
+func (a api) replying() api {
+	a.exempt = true
+	return a.patiently()
 }
 
 // upload is a request body with a file.
@@ -99,7 +107,7 @@ func (a api) call(ctx context.Context, method, path string, body, result any) er
 
 func (a api) once(ctx context.Context, method, path string, body, result any) error {
 	route := routeOf(method, path)
-	if wait := a.limits.wait(route); wait > 0 {
+	if wait := a.limits.wait(route, a.exempt); wait > 0 {
 		return rateLimited(wait)
 	}
 	contentType, data, timeout, err := encode(body)
@@ -193,16 +201,18 @@ type limits struct {
 
 const everyRoute = ""
 
+// minorParts of a path do not tell limits apart: only a channel, a server or a webhook does.
+var minorParts = regexp.MustCompile(`(/messages/|/members/)\d+|\?.*`)
+
 func routeOf(method, path string) string {
-	path, _, _ = strings.Cut(path, "?")
-	return method + " " + path
+	return method + " " + minorParts.ReplaceAllString(path, "$1")
 }
 
-func (l *limits) wait(route string) time.Duration {
+func (l *limits) wait(route string, exempt bool) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	wait := time.Until(l.until[route])
-	if !strings.HasPrefix(route, "POST /interactions/") { // exempt from the global limit
+	if !exempt {
 		wait = max(wait, time.Until(l.until[everyRoute]))
 	}
 	return wait
@@ -220,7 +230,7 @@ func (l *limits) hold(route string, d time.Duration) {
 
 func (l *limits) exceeded(route string, e *apiError, header http.Header) error {
 	wait := cmp.Or(time.Duration(e.RetryAfter*float64(time.Second)), seconds(header.Get("Retry-After")), 5*time.Second)
-	if e.Global || e.Message == "" { // without a message, it is the proxy in front of all routes
+	if e.Global || e.RetryAfter == 0 { // without a wait in the body, it is the proxy in front of all routes
 		route = everyRoute
 	}
 	l.hold(route, wait)

@@ -163,3 +163,12 @@ func TestDownload(t *testing.T) {
 	chat := New(Options{APIURL: redirecting.URL})
 	w.fails(chat.Download(t.Context(), core.Attachment{Ref: "1 2 3 " + redirecting.URL}, &got), core.Refused, "own hosts")
 }
+
+func TestHiddenChannelHasNoName(t *testing.T) {
+	w := newWorld(t)
+	hidden := w.NewChannel()
+	w.Deny(hidden, fakediscord.ViewChannel)
+	w.connect()
+	text := "see <#" + string(hidden) + ">"
+	w.equal(w.heard(w.SayRaw(w.ines, w.dev, text)).Text.Body, text)
+}

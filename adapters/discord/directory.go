@@ -37,11 +37,11 @@ func (d *directory) channel(id string) (channel, bool) {
 	return ch, ok
 }
 
-// setChannel forgets an archived thread, since there is no end to those.
+// setChannel forgets an archived thread, since there is no end to those, and a hidden channel.
 func (d *directory) setChannel(ch channel) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if ch.Thread.Archived {
+	if ch.Thread.Archived || ch.isHidden() {
 		delete(d.channels, ch.ID)
 	} else {
 		d.channels[ch.ID] = ch

@@ -21,6 +21,8 @@ const (
 	defaultAPIURL = "https://discord.com/api/"
 	// Discord answers a heartbeat about every 41 seconds: two may go missing.
 	defaultSilence = 100 * time.Second
+	// Discord gives a bot one new session in this time, and refuses any more.
+	sessionGap = 5 * time.Second
 )
 
 // Options configures a Chat. Only Token is required.
@@ -37,14 +39,15 @@ type Options struct {
 
 // Chat is one Discord bot, in any number of servers.
 type Chat struct {
-	api      api
-	known    directory
-	hooks    webhooks
-	marking  marking
-	commands []core.CommandSpec
-	log      *slog.Logger
-	silence  time.Duration
-	first    func(string) (bool, error)
+	api        api
+	known      directory
+	hooks      webhooks
+	marking    marking
+	commands   []core.CommandSpec
+	log        *slog.Logger
+	silence    time.Duration
+	sessionGap time.Duration
+	first      func(string) (bool, error)
 }
 
 var _ core.Chat = (*Chat)(nil)
@@ -53,12 +56,13 @@ var _ core.Chat = (*Chat)(nil)
 func New(o Options) *Chat {
 	token := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(o.Token), "Bot "))
 	return &Chat{
-		api:      newAPI(cmp.Or(o.APIURL, defaultAPIURL), token),
-		known:    directory{channels: map[string]channel{}, roles: map[string]map[string]role{}},
-		commands: o.Commands,
-		log:      cmp.Or(o.Log, slog.Default()).With("platform", core.Discord),
-		silence:  cmp.Or(o.Silence, defaultSilence),
-		first:    o.First,
+		api:        newAPI(cmp.Or(o.APIURL, defaultAPIURL), token),
+		known:      directory{channels: map[string]channel{}, roles: map[string]map[string]role{}},
+		commands:   o.Commands,
+		log:        cmp.Or(o.Log, slog.Default()).With("platform", core.Discord),
+		silence:    cmp.Or(o.Silence, defaultSilence),
+		first:      o.First,
+		sessionGap: sessionGap,
 	}
 }
 

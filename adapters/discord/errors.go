@@ -19,21 +19,27 @@ const (
 	codeUnknownMessage  = 10008
 	codeUnknownUser     = 10013
 	codeUnknownWebhook  = 10015
+	codeForbiddenName   = 20031
+	codeSendingOff      = 40004
 	codeTooLarge        = 40005
+	codeFeatureOff      = 40006
 	codeForumNotReady   = 40058
 	codeAnswered        = 40060
 	codeTagNeeded       = 40067
+	codeProxyBlock      = 40333
 	codeNoAccess        = 50001
 	codeDirectRefused   = 50007
 	codeNoPermission    = 50013
 	codeChannelType     = 50024
 	codeBadWebhookToken = 50027
+	codeBadForm         = 50035
 	codeArchived        = 50083
 	codeOverloaded      = 130000
 	codeThreadExists    = 160004
 	codeLocked          = 160005
 	codeTooManyThreads  = 160006
 	codeAutoMod         = 200000
+	codeAutoModTitle    = 200001
 	codeLinkFilter      = 240000
 )
 
@@ -56,6 +62,7 @@ var explanations = map[int]string{
 	codeUnknownMessage: "the message has been deleted",
 	codeTooLarge:       "the file is larger than this Discord server accepts",
 	codeTagNeeded:      "the forum demands a tag on each post: make tags optional in its settings",
+	codeProxyBlock:     "Cloudflare, which stands in front of Discord, blocks requests from this machine",
 	codeNoAccess:       "the bot cannot see the channel: invite it to the server and give it the View Channel permission",
 	codeDirectRefused:  "the person does not accept direct messages from the bot",
 	codeNoPermission:   "the bot lacks a permission in the channel: `baton doctor` names it",
@@ -104,7 +111,9 @@ func (e *apiError) classify() error {
 	case e.status == http.StatusUnauthorized && e.Code != codeBadWebhookToken:
 		// What baton owes the chat must still be there when it has a new token.
 		return &core.ChatError{Outcome: core.NotSent, After: time.Minute, Err: errToken}
-	case e.Code == 0 && e.status != http.StatusBadRequest:
+	case e.Code == codeSendingOff || e.Code == codeFeatureOff: // for a while, and Discord does not say how long
+		return &core.ChatError{Outcome: core.NotSent, Err: e}
+	case e.Code == codeProxyBlock || e.Code == 0 && e.status != http.StatusBadRequest:
 		// Something in front of Discord answered, and its mood may pass.
 		return &core.ChatError{Outcome: core.NotSent, Err: e}
 	}

@@ -187,7 +187,7 @@ func (r responder) answer(ctx context.Context, inbox core.Inbox) error {
 		_ = r.original(ctx, http.MethodDelete, nil) // if it stays, it does no harm
 	}
 	for ; err == nil && len(parts) > 0; parts = parts[1:] {
-		err = r.chat.api.patiently().call(ctx, http.MethodPost, r.followUpPath(), parts[0], nil)
+		err = r.chat.api.replying().call(ctx, http.MethodPost, r.followUpPath(), parts[0], nil)
 	}
 	return err
 }
@@ -242,7 +242,7 @@ func (r responder) original(ctx context.Context, method string, body any) error 
 func (r responder) insist(ctx context.Context, method, path string, body any) error {
 	const tries = 4
 	for try := 1; ; try++ {
-		err := r.chat.api.patiently().call(ctx, method, path, body, nil)
+		err := r.chat.api.replying().call(ctx, method, path, body, nil)
 		if err == nil || hasCode(err, codeAnswered) {
 			return nil
 		}

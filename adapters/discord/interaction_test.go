@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"baton/bot/bottest/fakechat"
+	"baton/bot/bottest/fakediscord"
 	"baton/core"
 )
 
@@ -83,6 +84,18 @@ func testReply(t *testing.T, by string, reply core.Reply, slow bool) {
 		want.Buttons = append(want.Buttons, row...)
 	}
 	w.equal(got, want)
+}
+
+func TestGlobalLimitHoldsUpNoReply(t *testing.T) {
+	w := newWorld(t)
+	long := strings.TrimSpace(strings.Repeat("a line of the list\n", 100))
+	w.inbox.reply = func(string) core.Reply { return core.Reply{Text: long} }
+	w.connect()
+	check(w.Command(w.ines, w.dev, "help"))(t) // so it is registered
+	w.FailPosts(fakediscord.GlobalLimit)
+	_, err := w.chat.Post(t.Context(), newPost(top(w.dev), "", "hello"))
+	w.fails(err, core.NotSent, "rate limit")
+	w.equal(len(check(w.Command(w.ines, w.dev, "help"))(t).Text), len(long))
 }
 
 func TestComplete(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"baton/core"
 )
 
+const plainTitle = "baton"
+
 // threadStart is the body that makes a thread, or with a Message a forum post.
 type threadStart struct {
 	Name           string    `json:"name"`
@@ -18,11 +20,21 @@ type threadStart struct {
 }
 
 func newThreadStart(p core.Post) threadStart {
-	return threadStart{Name: cmp.Or(label(p.Title), label(p.Text), "baton"), ArchiveMinutes: 24 * 60}
+	return threadStart{Name: cmp.Or(label(p.Title), label(p.Text), plainTitle), ArchiveMinutes: 24 * 60}
 }
 
 // Post makes the thread first, if it does not exist yet.
 func (c *Chat) Post(ctx context.Context, p core.Post) (core.Receipt, error) {
+	r, err := c.post(ctx, p)
+	// A title is made of somebody's words, which a server may forbid in a name.
+	if hasCode(err, codeAutoModTitle, codeForbiddenName, codeBadForm) {
+		p.Title = plainTitle
+		return c.post(ctx, p)
+	}
+	return r, err
+}
+
+func (c *Chat) post(ctx context.Context, p core.Post) (core.Receipt, error) {
 	parent, err := c.parentOf(ctx, c.api, p.Thread)
 	if err != nil {
 		return core.Receipt{}, beforeSending(err)

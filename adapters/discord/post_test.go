@@ -236,7 +236,7 @@ func TestOutcomes(t *testing.T) {
 
 func TestRateLimitsAreReturnedAndRemembered(t *testing.T) {
 	t.Parallel()
-	for name, fault := range map[string]fakechat.Fault{"global": fakediscord.GlobalLimit, "in HTML": fakediscord.ProxyLimit} {
+	for name, fault := range map[string]fakechat.Fault{"global": fakediscord.GlobalLimit, "in HTML": fakediscord.ProxyLimit, "ban": fakediscord.Banned} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.FailPosts(fault)
@@ -263,6 +263,43 @@ func TestRateLimitsAreReturnedAndRemembered(t *testing.T) {
 		w.equal([]any{w.Requests(), waitOf(err) > 0}, []any{requests, true})
 		w.post(newPost(w.newThread(), "", "elsewhere"))
 	})
+	t.Run("one route, many messages", func(t *testing.T) {
+		w := newWorld(t)
+		w.EnforceRateLimits()
+		for range 5 {
+			w.post(newPost(w.newThread(), "", "hello"))
+		}
+		requests := w.Requests()
+		_, err := w.chat.Post(t.Context(), newPost(w.newThread(), "", "one thread too many"))
+		w.fails(err, core.NotSent, "rate limit")
+		w.equal(w.Requests(), requests)
+	})
+}
+
+func TestPassingRefusalLosesNothing(t *testing.T) {
+	w := newWorld(t)
+	in := w.newThread()
+	for fault, code := range map[fakechat.Fault]string{fakediscord.ProxyBlock: "40333", fakediscord.SendingOff: "40004", fakediscord.FeatureOff: "40006"} {
+		w.FailPosts(fault)
+		_, err := w.chat.Post(t.Context(), newPost(in, "", "hello"))
+		w.fails(err, core.NotSent, code)
+	}
+	w.FailRequests("/messages", fakediscord.ProxyBlock)
+	err := w.chat.Missed(t.Context(), core.Gap{Channels: []core.ChannelID{w.dev}}, func(core.Message) error { return nil })
+	w.fails(err, core.NotSent, "40333")
+}
+
+func TestForbiddenTitleLosesNoPost(t *testing.T) {
+	w := newWorld(t)
+	for _, code := range []int{20031, 50035, 200001} {
+		w.ForbidInNames("title", code)
+		for _, sender := range []string{"QA", ""} {
+			for _, in := range []core.Thread{w.newThread(), top(w.NewForum())} {
+				in.ID = w.post(newPost(in, sender, "the title again")).Thread
+				w.equal([]any{w.ThreadName(in), len(w.Posts(in))}, []any{"baton", 1})
+			}
+		}
+	}
 }
 
 func TestOnlyNotifyPings(t *testing.T) {

@@ -47,7 +47,7 @@ func TestBrokenHandshakeIsAbandoned(t *testing.T) {
 		for _, stage := range []string{"Hello", "READY"} {
 			t.Run(fmt.Sprintf("op %d for %s", op, stage), func(t *testing.T) {
 				w := newWorld(t)
-				w.chat.silence = 250 * time.Millisecond
+				w.chat.silence, w.chat.sessionGap = 250*time.Millisecond, 0
 				if stage == "Hello" {
 					w.InPlaceOfHello(op)
 				} else {
@@ -59,6 +59,18 @@ func TestBrokenHandshakeIsAbandoned(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestRefusedSessionIsNotAskedForAgainTooSoon(t *testing.T) {
+	w := newWorld(t)
+	w.chat.sessionGap = time.Second
+	w.SetSessionGap(time.Second)
+	w.connect()
+	w.DropSockets()
+	w.inbox.connections.await(t, 2)
+	if w.Connects() > 3 {
+		t.Errorf("%d sockets for two sessions", w.Connects())
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
+
+	"baton/core"
 )
 
 const (
@@ -79,7 +81,7 @@ func (c *Chat) listen(ctx context.Context, wg *sync.WaitGroup, address string, h
 	s.AddHandler(func(s *discordgo.Session, _ *discordgo.Connect) {
 		if !ready.Load() {
 			s.Token, s.Identify.Token = "", ""
-			end(errNoSession)
+			end(&core.ChatError{Outcome: core.NotSent, After: c.sessionGap, Err: errNoSession})
 		}
 	})
 

@@ -42,12 +42,13 @@ type role struct {
 }
 
 type channel struct {
-	ID            string                `json:"id"`
-	Type          discordgo.ChannelType `json:"type"`
-	GuildID       string                `json:"guild_id"`
-	ParentID      string                `json:"parent_id"` // the category, unless this is a thread
-	Name          string                `json:"name"`
-	LastMessageID string                `json:"last_message_id"`
+	ID            string                 `json:"id"`
+	Type          discordgo.ChannelType  `json:"type"`
+	GuildID       string                 `json:"guild_id"`
+	ParentID      string                 `json:"parent_id"` // the category, unless this is a thread
+	Name          string                 `json:"name"`
+	Flags         discordgo.ChannelFlags `json:"flags"`
+	LastMessageID string                 `json:"last_message_id"`
 	Thread        struct {
 		Archived   bool      `json:"archived"`
 		ArchivedAt time.Time `json:"archive_timestamp"`
@@ -57,6 +58,9 @@ type channel struct {
 func directChannel(id string) channel { return channel{ID: id, Type: discordgo.ChannelTypeDM} }
 
 func (ch channel) isDirect() bool { return ch.Type == discordgo.ChannelTypeDM }
+
+// isHidden tells of a channel that the bot may not view, whose fields Discord fills with stand-ins.
+func (ch channel) isHidden() bool { return ch.Flags&(1<<17) != 0 }
 
 func (ch channel) isThread() bool { return (&discordgo.Channel{Type: ch.Type}).IsThread() }
 

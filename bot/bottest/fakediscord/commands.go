@@ -49,6 +49,9 @@ func (c command) check(childTypes ...int) (size int, err error) {
 		return 0, fmt.Errorf("%q has a bad name or description, too many options, or both choices and autocomplete", c.Name)
 	}
 	size = len([]rune(c.Name + c.Description))
+	for _, choice := range c.Choices {
+		size += len([]rune(choice.Name + choice.Value))
+	}
 	for i, o := range c.Options {
 		if !slices.Contains(childTypes, o.Type) || i > 0 && o.Required && !c.Options[i-1].Required || c.option(o.Name) != &c.Options[i] {
 			return 0, fmt.Errorf("%q is out of place, or repeated, in %q", o.Name, c.Name)

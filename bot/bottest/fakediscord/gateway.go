@@ -45,6 +45,8 @@ type gateway struct {
 	identifies int
 	budget     int
 	heartbeat  time.Duration
+	sessionGap time.Duration
+	lastReady  time.Time
 	forHello   []Op
 	forReady   []Op
 }
@@ -82,6 +84,13 @@ func (s *Server) Identifies() int { return read(s, func() int { return s.gateway
 func (s *Server) SetSessionBudget(left int) {
 	defer s.change()()
 	s.gateway.budget = left
+}
+
+// SetSessionGap refuses a session that is asked for sooner than that after the
+// last one. Discord's gap is five seconds.
+func (s *Server) SetSessionGap(gap time.Duration) {
+	defer s.change()()
+	s.gateway.sessionGap = gap
 }
 
 // SetHeartbeat makes later sockets announce that interval and otherwise keep
@@ -325,7 +334,10 @@ func (s *Server) receive(sock *socket, f frame) {
 	case len(g.forReady) > 0:
 		sock.sendOp(g.forReady[0])
 		g.forReady = g.forReady[1:]
+	case time.Since(g.lastReady) < g.sessionGap:
+		sock.sendOp(OpInvalidSession)
 	default:
+		g.lastReady = time.Now()
 		s.welcome(sock)
 	}
 }
@@ -339,9 +351,11 @@ func (s *Server) welcome(sock *socket) {
 	channels, threads := []Object{}, []Object{}
 	for _, ch := range s.channels {
 		switch {
-		case ch.kind == directChannel || ch.archived() || !s.sees(ch):
+		case ch.kind == directChannel || ch.archived() || ch.parent != nil && !s.sees(ch):
 		case ch.parent != nil:
 			threads = append(threads, ch.object())
+		case !s.sees(ch):
+			channels = append(channels, Object{"id": ch.id, "type": ch.kind, "name": "___hidden___", "flags": obfuscated})
 		default:
 			o := ch.object()
 			delete(o, "guild_id") // as Discord does here

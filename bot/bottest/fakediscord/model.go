@@ -42,6 +42,7 @@ const (
 
 	threadStarter = 21
 	ephemeral     = 64
+	obfuscated    = 1 << 17
 
 	categoryID = "81000000000000005"
 )

@@ -213,7 +213,7 @@ func (s *Server) readThreadStart(r *request) (start threadStart, refusal *answer
 	if refusal == nil && (!within(strings.TrimSpace(start.Name), 1, 100) || !slices.Contains([]int{0, 60, 1440, 4320, 10080}, start.Minutes)) {
 		refusal = s.malformed(r, "a thread named %q, archived after %d minutes", start.Name, start.Minutes)
 	}
-	return start, refusal
+	return start, cmp.Or(refusal, s.trouble.checkName(start.Name))
 }
 
 func (s *Server) postThread(r *request) *answer {
@@ -312,7 +312,7 @@ func (s *Server) executeWebhook(r *request) *answer {
 		in = s.channels[threadID]
 	}
 	d, refusal := s.readDraft(r)
-	switch {
+	switch refusal = cmp.Or(refusal, s.trouble.checkName(d.ThreadName)); {
 	case w.token != r.PathValue("token"):
 		return fail(http.StatusUnauthorized, 50027, "Invalid Webhook Token")
 	case refusal != nil:

@@ -162,6 +162,15 @@ func (s *Server) respond(r *request, header http.Header, handle func(*request) *
 	case ProxyLimit:
 		header.Set("Retry-After", "60")
 		return fault, &answer{http.StatusTooManyRequests, "<html>Error 1015</html>"}
+	case Banned:
+		header.Set("Retry-After", "60")
+		return fault, fail(http.StatusTooManyRequests, 0, "You are being blocked from accessing our API temporarily")
+	case ProxyBlock:
+		return fault, fail(http.StatusForbidden, 40333, "internal network error")
+	case SendingOff:
+		return fault, fail(http.StatusForbidden, 40004, "Send messages has been temporarily disabled")
+	case FeatureOff:
+		return fault, fail(http.StatusForbidden, 40006, "This feature has been temporarily disabled server-side")
 	case fakechat.ServerError:
 		return fault, badGateway
 	default:

@@ -16,17 +16,23 @@ const (
 	GlobalLimit fakechat.Fault = 100 + iota // 429 for every route
 	ProxyLimit                              // 429 in HTML, from the proxy in front
 	LandedHang                              // stored, then no answer until the client gives up
+	Banned                                  // 429 in JSON, from the proxy in front, which gives no retry_after
+	ProxyBlock                              // 403 with a code, from the proxy in front
+	SendingOff                              // Discord has switched off messages for a while
+	FeatureOff                              // or something else
 )
 
 // trouble is all that has been arranged to go wrong.
 type trouble struct {
-	down     bool
-	strips   bool
-	posts    []fakechat.Fault
-	requests map[string][]fakechat.Fault // by a part of the path
-	random   *rand.Rand
-	rate     float64
-	buckets  map[string]*bucket // nil unless limits are enforced
+	down        bool
+	strips      bool
+	badWord     string // in a thread's name
+	badWordCode int
+	posts       []fakechat.Fault
+	requests    map[string][]fakechat.Fault // by a part of the path
+	random      *rand.Rand
+	rate        float64
+	buckets     map[string]*bucket // nil unless limits are enforced
 }
 
 func (s *Server) FailPosts(next ...fakechat.Fault) {
@@ -61,6 +67,20 @@ func (s *Server) SetDown(down bool) {
 func (s *Server) StripInvisible() {
 	defer s.change()()
 	s.trouble.strips = true
+}
+
+// ForbidInNames refuses, with that error code, each new thread whose name holds
+// the word, as AutoMod and the rules of Server Discovery do.
+func (s *Server) ForbidInNames(word string, code int) {
+	defer s.change()()
+	s.trouble.badWord, s.trouble.badWordCode = word, code
+}
+
+func (t *trouble) checkName(name string) *answer {
+	if t.badWord != "" && strings.Contains(name, t.badWord) {
+		return fail(http.StatusBadRequest, t.badWordCode, "The name contains words that are not allowed")
+	}
+	return nil
 }
 
 func (s *Server) RevokeToken() {
