@@ -11,10 +11,10 @@ import (
 	"baton/core/markdown"
 )
 
-const (
-	slackbot     = "USLACKBOT" // users.info calls it a person of the team
-	maxNameRunes = 80
-)
+const maxNameRunes = 80
+
+// systemUsers send Slack's own notices. users.info may call them people of the team.
+var systemUsers = []string{"USLACKBOT", "USLACK"}
 
 // person is what Slack says of a user or a bot. A stranger has no name.
 type person struct {
@@ -80,7 +80,7 @@ func (c *Chat) person(ctx context.Context, id string) (person, error) {
 		if err != nil {
 			return person{id: id}, c.unlessLasting("users.info", err)
 		}
-		bot := user.IsBot || id == slackbot
+		bot := user.IsBot || slices.Contains(systemUsers, id)
 		ours := user.TeamID == self.TeamID || slices.Contains(user.Enterprise.Teams, self.TeamID)
 		guest := user.IsRestricted || user.IsUltraRestricted || user.IsStranger
 		return person{

@@ -23,34 +23,6 @@ const operatorWait = time.Minute
 // slack-go reports a body of {} or {"ok":false} as a success.
 var errEmptyAnswer = errors.New("the answer was empty")
 
-// Slack's error codes, by what they mean for baton.
-var (
-	tokenCodes   = []string{"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type"}
-	rateCodes    = []string{"ratelimited", "rate_limited"}
-	passingCodes = []string{"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org", "invalid_cursor"}
-	shapeCodes   = []string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
-	refusalCures = map[string]string{
-		"channel_not_found":           "the channel is gone, or is private and baton is not in it; check its id and type /invite @baton there",
-		"not_in_channel":              "baton is not in the channel; type /invite @baton there",
-		"is_archived":                 "the channel is archived; unarchive it or use another",
-		"restricted_action":           "the channel or thread is closed to posts; ask a Slack admin to open it",
-		"cannot_reply_to_message":     "that message takes no replies; start a new thread",
-		"thread_not_found":            "the thread was deleted; start a new one",
-		"message_not_found":           "the message was deleted",
-		"cant_update_message":         "the message cannot be edited",
-		"edit_window_closed":          "the message is too old to edit",
-		"no_text":                     "the message is empty",
-		"metadata_too_large":          "the message's key is too long",
-		"invalid_arguments":           "the request is malformed",
-		"messages_tab_disabled":       "direct messages are off; turn on the Messages tab under App Home in the app's settings",
-		"file_not_found":              "the file was deleted; attach it again",
-		"file_deleted":                "the file was deleted; attach it again",
-		"file_uploads_disabled":       "file uploads are off; ask a Slack admin to allow them",
-		"file_upload_size_restricted": "the file is larger than this Slack workspace allows",
-		"storage_limit_reached":       "this Slack workspace has no room for more files",
-	}
-)
-
 // token is one of the app's two credentials.
 type token struct {
 	env   string
@@ -120,6 +92,10 @@ func codeOf(err error) string {
 
 func refused(err error) error { return &core.ChatError{Outcome: core.Refused, Err: err} }
 
+func held(code, words string) error {
+	return &core.ChatError{Outcome: core.NotSent, After: operatorWait, Err: &codedError{code, words}}
+}
+
 // explain turns the failure of a request made with the bot token into a *core.ChatError.
 func explain(err error) error {
 	if err == nil {
@@ -148,12 +124,11 @@ func explain(err error) error {
 
 func explainCode(answer slack.SlackErrorResponse) error {
 	code := answer.Err
-	cure, final := refusalCures[code]
-	switch {
-	case final:
+	switch cure := refusalCure(code); {
+	case cure != "":
 		return refused(&codedError{code, cure})
-	case strings.HasPrefix(code, "restricted_action"):
-		return refused(&codedError{code, refusalCures["restricted_action"]})
+	case holdCures[code] != "":
+		return held(code, holdCures[code])
 	case slices.Contains(shapeCodes, code):
 		return refused(&codedError{code, "it cannot show this message"})
 	case slices.Contains(rateCodes, code):
@@ -161,8 +136,7 @@ func explainCode(answer slack.SlackErrorResponse) error {
 	case slices.Contains(tokenCodes, code):
 		return botToken.bad("was refused by Slack (" + code + ")")
 	case code == "missing_scope":
-		return &core.ChatError{Outcome: core.NotSent, After: operatorWait,
-			Err: &codedError{code, "the app lacks " + answer.Needed + "; " + scopeCure}}
+		return held(code, "the app lacks "+answer.Needed+"; "+scopeCure)
 	}
 	return &core.ChatError{Err: &codedError{code, "the request failed"}}
 }
@@ -190,7 +164,7 @@ func rateLimited(after time.Duration) error {
 // lasting reports whether Slack would answer a read in the same way if asked again.
 func lasting(err error) bool {
 	code := codeOf(err)
-	return code != "" && !slices.Contains(passingCodes, code)
+	return code != "" && holdCures[code] == "" && !slices.Contains(passingCodes, code)
 }
 
 // askedWait is how long Slack wants to be left alone after err.

@@ -99,8 +99,9 @@ func (s *session) answer(ctx context.Context, in *interaction, ask func(core.Ori
 	}
 	parts := s.parts(reply)
 
+	// A public acknowledgement would also post the command as the person's message, and so call the agents it names.
 	brief := len(parts) == 1 && strings.Count(parts[0].text, "\n") < maxAckLines
-	if brief && in.frame.Type == socketmode.RequestTypeSlashCommands && late.Stop() {
+	if brief && !reply.Public && in.frame.Type == socketmode.RequestTypeSlashCommands && late.Stop() {
 		if in.sock.ack(in.frame.EnvelopeID, in.response(reply, parts[0], parts[0].markdown())) {
 			return
 		}

@@ -36,6 +36,14 @@ func TestCommand(t *testing.T) {
 	w.equal([]any{origins[0].Direct, origins[1].Direct, origin.Direct, origins[0].Author.Member}, []any{false, true, false, true})
 }
 
+func TestCommandDoesNotComeBackAsACall(t *testing.T) {
+	w := newWorld(t)
+	w.reply = func(string) core.Reply { return core.Reply{Text: "Scheduled.", Public: true} }
+	w.connect()
+	w.equal(w.command(w.dev.Channel.ID, "schedule add daily 9:00 @QA go"), fakechat.Answer{Text: "Scheduled.", Public: true})
+	w.equal(w.settled(), []string{})
+}
+
 func TestLongReplies(t *testing.T) {
 	w := newWorld(t)
 	replies := map[string]string{

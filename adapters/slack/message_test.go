@@ -92,6 +92,8 @@ func TestAuthors(t *testing.T) {
 	w.equal(author(w.ines), core.Author{ID: w.ines, Name: "ines", Member: true, Groups: []core.UserID{team}})
 	w.equal(author(guest), core.Author{ID: guest, Name: "gus"})
 	w.equal(author(outsider), core.Author{ID: outsider, Name: "olga"})
+	w.equal(author("USLACKBOT"), core.Author{ID: "USLACKBOT", Name: "Slackbot", Bot: true})
+	w.equal(author("USLACK"), core.Author{ID: "USLACK", Name: "Slack", Bot: true})
 	withUser := author(bot)
 	w.FailCalls("bots.info", fakeslack.LandedEmpty)
 	w.equal([]any{withUser.ID, withUser.Bot, withUser.Member}, []any{bot, true, false})

@@ -189,7 +189,7 @@ func TestOutcomes(t *testing.T) {
 	w.CloseThread(archived)
 	w.SetJoined(left.Channel.ID, false)
 	w.SetJoined(private.Channel.ID, false)
-	for in, words := range map[core.Thread]string{locked: "closed to posts", archived: "unarchive", left: "/invite @baton", private: "is private"} {
+	for in, words := range map[core.Thread]string{locked: "closed to posts", archived: "archived", left: "/invite @baton", private: "is private"} {
 		fails(newPost(in, "QA", "hello"), core.Refused, words)
 		fails(withFile(newPost(in, "QA", "hello")), core.Refused, words)
 	}

@@ -111,7 +111,7 @@ func (s *session) connect(ctx context.Context) (frames int, err error) {
 func (s *session) greet(ctx context.Context, connections int) {
 	// Slack may still count baton's own last connection, but not twice in a row.
 	if connections > 1 && s.crowded {
-		s.log.Warn("another program is connected to this Slack app and takes some of its events; give each baton its own app, unless they share a database, unless they share a database",
+		s.log.Warn("another program is connected to this Slack app and takes some of its events; give each baton its own app, unless they share a database",
 			"connections", connections)
 	}
 	s.crowded = connections > 1

@@ -80,7 +80,13 @@ func (s *Server) completeUpload(c *call) (Object, string) {
 		return nil, s.violation("file_not_found", "%s was not uploaded, or is complete already", named[0].ID)
 	}
 	ch, code := s.writable(c.Get("channel_id"), c.Get("thread_ts"))
-	if code != "" {
+	switch code { // this method has its own codes
+	case "":
+	case "is_archived":
+		return nil, "invalid_channel"
+	case "restricted_action_thread_locked":
+		return nil, "posting_to_channel_denied"
+	default:
 		return nil, code
 	}
 	m := &message{ThreadTS: c.Get("thread_ts"), Text: c.Get("initial_comment")}

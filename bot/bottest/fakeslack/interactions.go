@@ -24,6 +24,7 @@ const (
 // interaction is a command or a press.
 type interaction struct {
 	command   bool
+	typed     string // the whole command, in Slack's encoding
 	by        core.UserID
 	ch        *channel
 	pressed   *message // nil for a command, or a private reply's button
@@ -53,8 +54,9 @@ func (s *Server) Command(by core.UserID, in core.ChannelID, name string, options
 		return fakechat.Answer{}, errors.New("/baton is not a valid command")
 	}
 	return s.interact("slash_commands", by, in, func(i *interaction) Object {
-		i.command = true
-		return Object{"command": "/baton", "text": s.typed(strings.Join(words, " ")), "team_id": TeamID, "channel_id": in, "user_id": by}
+		text := s.typed(strings.Join(words, " "))
+		i.command, i.typed = true, "/baton "+text
+		return Object{"command": "/baton", "text": text, "team_id": TeamID, "channel_id": in, "user_id": by}
 	})
 }
 

@@ -179,6 +179,9 @@ func (s *Server) postMessage(c *call) (Object, string) {
 
 func (s *Server) update(c *call) (Object, string) {
 	ch, code := s.writable(c.Get("channel"), "")
+	if code == "is_archived" {
+		return nil, "is_inactive"
+	}
 	if code != "" {
 		return nil, code
 	}

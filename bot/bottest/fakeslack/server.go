@@ -84,6 +84,9 @@ func New() *Server {
 	mux.HandleFunc("POST /upload/{file}", s.serveUpload)
 	mux.HandleFunc("GET /files-pri/{file}/{name}", s.serveDownload)
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!DOCTYPE html><title>Sign in</title>") })
+	for id, name := range map[core.UserID]string{"USLACKBOT": "Slackbot", "USLACK": "Slack"} {
+		s.users[id] = &user{ID: id, Name: name, Team: TeamID} // not marked as bots
+	}
 	s.http = &http.Server{Handler: mux}
 	s.tasks.Go(func() { _ = s.http.Serve(listener) })
 	return s

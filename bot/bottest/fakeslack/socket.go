@@ -159,6 +159,9 @@ func (s *Server) acknowledge(data []byte) {
 	if in := s.interactions[ack.Envelope]; in != nil && !in.acked {
 		in.acked = true
 		if ack.Payload != nil && in.command {
+			if ack.Payload.Type == "in_channel" { // shares the command too, as the person's own message
+				s.add(in.ch, &message{User: in.by, Text: in.typed})
+			}
 			s.show(in, *ack.Payload)
 		}
 	}
