@@ -31,6 +31,7 @@ var (
 		"ekm_access_denied":                     closedCure,
 		"posting_to_channel_denied":             closedCure,
 		"access_denied":                         deniedCure,
+		"channel_is_limited_access":             deniedCure,
 		"no_permission":                         deniedCure,
 		"not_visible":                           deniedCure,
 		"method_not_supported_for_channel_type": "baton cannot work in this kind of conversation; use a channel",

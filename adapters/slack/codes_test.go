@@ -30,7 +30,7 @@ func TestDocumentedRefusalsAreFinal(t *testing.T) {
 		{"chat.update", edit, "access_denied block_mismatch edit_window_closed ekm_access_denied"},
 		{"files.getUploadURLExternal", upload, "access_denied ekm_access_denied no_permission storage_limit_reached"},
 		{"files.completeUploadExternal", upload, "invalid_channel posting_to_channel_denied"},
-		{"conversations.replies", find, "access_denied method_not_supported_for_channel_type"},
+		{"conversations.replies", find, "access_denied channel_is_limited_access method_not_supported_for_channel_type"},
 		{"files.info", download, "access_denied not_visible"},
 	} {
 		for code := range strings.FieldsSeq(tt.codes) {

@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 
 	"baton/core"
+	"baton/core/lane"
 )
 
 const (
@@ -44,7 +45,8 @@ type delivery struct {
 // event starts on an event. An error ends the connection.
 func (s *session) event(ctx context.Context, sock *socket, frame socketmode.Request) error {
 	var payload struct {
-		Event event `json:"event"`
+		Event   event `json:"event"`
+		Limited int64 `json:"minute_rate_limited"` // app_rate_limited, which has no inner event
 	}
 	_ = unmarshal(frame.Payload, &payload) // what cannot be read has no type, and is passed over
 	e := payload.Event
@@ -54,6 +56,8 @@ func (s *session) event(ctx context.Context, sock *socket, frame socketmode.Requ
 			s.enqueue(ctx, &delivery{sock: sock, envelope: frame.EnvelopeID, deleted: deleted}, e, m)
 			return nil
 		}
+	case payload.Limited != 0:
+		s.tasks.Go(func() { s.outlastLimit(ctx, time.Unix(payload.Limited, 0)) })
 	case e.Type == "user_change":
 		s.people.forget(changedUser(frame.Payload))
 	case strings.HasPrefix(e.Type, "subteam_"):
@@ -66,6 +70,13 @@ func (s *session) event(ctx context.Context, sock *socket, frame socketmode.Requ
 		return errors.New("a token of the Slack app was revoked, so baton is checking its own")
 	}
 	return nil
+}
+
+// outlastLimit catches up once a minute is over in which Slack drops the app's events.
+func (s *session) outlastLimit(ctx context.Context, minute time.Time) {
+	if lane.Sleep(ctx, min(time.Until(minute.Add(time.Minute)), time.Minute)) {
+		s.letGo(errors.New("the app is over Slack's limit of 30,000 events an hour"))
+	}
 }
 
 func changedUser(payload json.RawMessage) string {

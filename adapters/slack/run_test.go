@@ -68,6 +68,14 @@ func TestUnparsableEvents(t *testing.T) {
 	w.equal(w.Connects(), 1)
 }
 
+func TestEventsThatSlackDroppedAreCaughtUpOn(t *testing.T) {
+	w := newWorld(t)
+	w.connect()
+	w.SendFrame(`{"type":"events_api","envelope_id":"e1","payload":{"type":"app_rate_limited","minute_rate_limited":1518467820}}`)
+	w.connections.await(w, 2)
+	w.equal(w.Connects(), 1)
+}
+
 func TestDisconnectFrames(t *testing.T) {
 	w := newWorld(t)
 	w.connect()

@@ -64,6 +64,9 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	}
 	// Slack takes no token from the query.
 	c := &call{Values: r.Form, name: r.PathValue("method"), token: cmp.Or(bearer(r), r.PostForm.Get("token"))}
+	if c.name == openMethod {
+		c.token = bearer(r) // nor, for this method, from the form
+	}
 	status, answer := s.answer(c, w.Header())
 	if status == 0 {
 		panic(http.ErrAbortHandler)
