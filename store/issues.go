@@ -55,6 +55,11 @@ func (q Queries) Issue(id core.IssueID) (*Issue, error) {
 	return one[Issue](q.db.Where("id = ?", id))
 }
 
+// IssueAddress is Issue with only its names and its place filled in.
+func (q Queries) IssueAddress(id core.IssueID) (*Issue, error) {
+	return one[Issue](q.db.Select("workspace, number, title, platform, channel, thread, direct").Where("id = ?", id))
+}
+
 func (q Queries) IssueNumbered(workspace string, number int) (*Issue, error) {
 	return one[Issue](q.db.Where("workspace = ? AND number = ?", workspace, number))
 }
@@ -96,10 +101,9 @@ func (tx *Tx) AddIssue(i *Issue) error {
 	return tx.err
 }
 
-// SaveIssue writes all that can change about i, but its thread.
-func (tx *Tx) SaveIssue(i *Issue) {
-	tx.update(i, "title", "status", "quiet", "last_agent", "failed", "seq", "cost_usd",
-		"needs_history", "needs_files", "needs_drafts", "errands", "active_at")
+// SaveIssue writes how i differs from the issue as it is stored.
+func (tx *Tx) SaveIssue(stored Issue, i *Issue) {
+	amend(tx, &stored, i)
 	tx.Notify(IssueChanged, int64(i.ID))
 }
 

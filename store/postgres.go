@@ -77,7 +77,7 @@ func (p Postgres) Open(ctx context.Context) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, disconnect(writer))
 	}
-	return &Store{Queries: Queries{db: reader}, writer: writer, pg: pg}, nil
+	return newStore(reader, writer, pg), nil
 }
 
 // Inspect is the package's Inspect for PostgreSQL.
@@ -136,8 +136,8 @@ func storable(text string) string {
 // WriteFirst is Write on PostgreSQL, where a lock makes all machines' transactions run one at a time.
 // It goes ahead of this process's other writes, so that a backlog of them costs no lease.
 func (s *Store) WriteFirst(change func(*Tx) error) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	s.turn <- struct{}{}
+	defer s.endTurn()
 	ctx, cancel := context.WithTimeout(context.Background(), writeFor)
 	defer cancel()
 	tx, ready := &Tx{store: s}, false
@@ -160,9 +160,7 @@ func (s *Store) WriteFirst(change func(*Tx) error) error {
 		s.pg.unsure = s.pg.unsure || ready
 		return err
 	}
-	for _, f := range tx.committed {
-		f()
-	}
+	tx.afterCommit()
 	if s.pg.unsure {
 		s.pg.unsure = s.notifyBacklog() != nil
 	}

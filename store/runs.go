@@ -83,11 +83,16 @@ func (q Queries) RunningRuns() ([]*Run, error) {
 	return all[Run](q.db.Where("state = 'running'").Order("id"))
 }
 
-// NextRun returns the oldest run that could start now, in the first workspace
-// whose name sorts after the given one. It passes over busy agents, each
+// AgentsAtWork is RunningRuns with only the workspaces and agents filled in.
+func (q Queries) AgentsAtWork() ([]*Run, error) {
+	return all[Run](q.db.Raw("SELECT workspace, agent FROM runs WHERE state = 'running'"))
+}
+
+// NextRun returns the oldest run that could start now, with only the ids filled in, in the
+// first workspace whose name sorts after the given one. It passes over busy agents, each
 // written "workspace/agent".
 func (q Queries) NextRun(afterWorkspace string, now Time, busy []string) (*Run, error) {
-	query := q.db.Where("state = 'queued' AND workspace > ? AND ready AND not_before <= ?", afterWorkspace, now)
+	query := q.db.Select("id, issue_id").Where("state = 'queued' AND workspace > ? AND ready AND not_before <= ?", afterWorkspace, now)
 	if len(busy) > 0 {
 		query = query.Where("workspace || '/' || agent NOT IN ?", busy)
 	}
@@ -110,12 +115,8 @@ func (q Queries) QueuePlace(r *Run) (int, error) {
 
 func (tx *Tx) AddRun(r *Run) { tx.insert(r) }
 
-// SaveRun writes all that can change about r.
-func (tx *Tx) SaveRun(r *Run) {
-	tx.update(r, "state", "status_id", "requester", "handoff", "merged", "hold", "waived", "ready", "not_before",
-		"seen_seq", "starts", "stumbles", "interruptions", "stopping", "asking", "retried", "step", "failure",
-		"input_tokens", "output_tokens", "cost_usd", "started_at", "ended_at")
-}
+// SaveRun writes how r differs from the run as it is stored.
+func (tx *Tx) SaveRun(stored Run, r *Run) { amend(tx, &stored, r) }
 
 // SetStep records what a running run does now.
 func (tx *Tx) SetStep(r *Run, step string) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/glebarez/sqlite"
@@ -20,7 +19,8 @@ import (
 type Store struct {
 	Queries
 	writer   *gorm.DB
-	writing  sync.Mutex
+	turn     chan struct{} // full while a transaction is under way
+	line     chan *pending // where changes wait meanwhile
 	watchers watchers
 	pg       *shared // nil on SQLite
 }
@@ -55,7 +55,23 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, disconnect(writer))
 	}
-	return &Store{Queries: Queries{reader}, writer: writer}, nil
+	return newStore(reader, writer, nil), nil
+}
+
+func newStore(reader, writer *gorm.DB, pg *shared) *Store {
+	return &Store{Queries: Queries{reader}, writer: writer, pg: pg, turn: make(chan struct{}, 1), line: make(chan *pending)}
+}
+
+// Shrink gives back the memory of SQLite's caches, and of all readers but one.
+func (s *Store) Shrink() {
+	pool, err := s.db.DB()
+	if err != nil || s.Shared() {
+		return
+	}
+	pool.SetMaxIdleConns(1)
+	s.db.Exec("PRAGMA shrink_memory")
+	s.writer.Exec("PRAGMA shrink_memory")
+	pool.SetMaxIdleConns(readers)
 }
 
 // Close closes the database.

@@ -2,12 +2,14 @@ package store
 
 import (
 	"cmp"
+	"reflect"
+	"strings"
 
 	"gorm.io/gorm"
 )
 
-// Tx is one transaction. Its writes return no error: the first that fails
-// dooms the transaction, and Write reports it.
+// Tx is one change in a transaction. Its writes return no error: the first that
+// fails dooms the change, and Write reports it.
 type Tx struct {
 	Queries
 	store     *Store
@@ -16,36 +18,15 @@ type Tx struct {
 	notices   []notice // for other machines
 }
 
-// Write runs change in a transaction, one at a time, and commits if all went well.
-func (s *Store) Write(change func(*Tx) error) error {
-	if s.pg != nil {
-		s.pg.line.Lock()
-		defer s.pg.line.Unlock()
-		return s.WriteFirst(change)
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
+// AfterCommit calls f once the change is durable, in the order of the changes, and
+// before the next transaction begins. f must not block.
+func (tx *Tx) AfterCommit(f func()) { tx.committed = append(tx.committed, f) }
 
-	tx := &Tx{store: s}
-	err := s.writer.Transaction(func(db *gorm.DB) error {
-		tx.db = db
-		err := change(tx)
-		return cmp.Or(tx.err, err)
-	})
-	if err != nil {
-		// A failed COMMIT can leave the transaction open, which would fail all later ones.
-		s.writer.Exec("ROLLBACK")
-		return err
-	}
+func (tx *Tx) afterCommit() {
 	for _, f := range tx.committed {
 		f()
 	}
-	return nil
 }
-
-// AfterCommit calls f once the transaction is durable, and before the next one
-// begins. f must not block.
-func (tx *Tx) AfterCommit(f func()) { tx.committed = append(tx.committed, f) }
 
 // write runs one statement, and reports whether it changed a row.
 func (tx *Tx) write(statement func(*gorm.DB) *gorm.DB) bool {
@@ -71,9 +52,23 @@ func (tx *Tx) update(model any, columns ...string) {
 	tx.write(func(db *gorm.DB) *gorm.DB { return db.Select(columns).Updates(model) })
 }
 
-// Between calls f while no transaction is under way.
-func (s *Store) Between(f func()) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	f()
+// amend writes the columns in which a model differs from how it is stored. That
+// is less to parse than all of them, and leaves the indexes of the others alone.
+func amend[T any](tx *Tx, stored, model *T) {
+	statement := gorm.Statement{DB: tx.db}
+	if tx.err = cmp.Or(tx.err, statement.Parse(model)); tx.err != nil {
+		return
+	}
+	ctx, before, after := tx.db.Statement.Context, reflect.ValueOf(stored), reflect.ValueOf(model)
+	var columns []string
+	var values []any
+	for _, field := range statement.Schema.Fields {
+		if now := field.ReflectValueOf(ctx, after); !now.Equal(field.ReflectValueOf(ctx, before)) {
+			columns, values = append(columns, field.DBName+" = ?"), append(values, now.Interface())
+		}
+	}
+	if len(columns) > 0 {
+		id := statement.Schema.PrioritizedPrimaryField.ReflectValueOf(ctx, after).Int()
+		tx.exec("UPDATE "+statement.Table+" SET "+strings.Join(columns, ", ")+" WHERE id = ?", append(values, id)...)
+	}
 }

@@ -19,6 +19,7 @@ const (
 	PostRevised                   // by post
 	SchedulesChanged              // a schedule changed, or an issue that one opened
 	MachinesChanged               // one has left
+	Written                       // anything was, on SQLite
 )
 
 // Watcher gathers the ids of a topic's changes until they are taken, so a slow

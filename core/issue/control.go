@@ -79,8 +79,9 @@ func (i *Issue) retry(r *store.Run, by core.Author) (whyNot string, err error) {
 	if whyNot, err := i.queueIsFull(1); whyNot != "" || err != nil {
 		return whyNot, err
 	}
+	stored := *r
 	r.Retried = true
-	i.change.SaveRun(r)
+	i.change.SaveRun(stored, r)
 	if err := i.change.RetireButton(i.ID, i.retryAction(r).String()); err != nil {
 		return "", err
 	}

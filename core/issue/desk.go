@@ -44,9 +44,10 @@ type Issue struct {
 
 	change  *Change
 	saved   store.Issue
-	runs    []*store.Run // the unfinished ones, in the order called
-	touched []*store.Run // to be saved
-	fresh   core.PostID  // a status message made in this change
+	runs    []*store.Run             // the unfinished ones, in the order called
+	touched []*store.Run             // to be saved
+	stored  map[core.RunID]store.Run // the runs as the database has them
+	fresh   core.PostID              // a status message made in this change
 }
 
 // Do runs change in a transaction, then brings each issue that it touched to rest.
@@ -146,7 +147,10 @@ func (c *Change) loaded(id core.IssueID) *Issue {
 }
 
 func (c *Change) track(row *store.Issue, runs []*store.Run) *Issue {
-	i := &Issue{Issue: row, Config: c.Team.Workspace(row.Workspace), change: c, saved: *row, runs: runs}
+	i := &Issue{Issue: row, Config: c.Team.Workspace(row.Workspace), change: c, saved: *row, runs: runs, stored: map[core.RunID]store.Run{}}
+	for _, r := range runs {
+		i.stored[r.ID] = *r
+	}
 	c.issues = append(c.issues, i)
 	return i
 }

@@ -59,8 +59,9 @@ func (i *Issue) flush() {
 		if r.ID == 0 {
 			i.change.AddRun(r)
 		} else {
-			i.change.SaveRun(r)
+			i.change.SaveRun(i.stored[r.ID], r)
 		}
+		i.stored[r.ID] = *r
 		if !slices.Contains(revised, r.StatusID) {
 			revised = append(revised, r.StatusID)
 			i.change.RevisePost(r.StatusID)
@@ -77,7 +78,7 @@ func (i *Issue) save() {
 		return
 	}
 	i.ActiveAt = i.change.now()
-	i.change.SaveIssue(i.Issue)
+	i.change.SaveIssue(i.saved, i.Issue)
 	if i.Errands {
 		i.change.Notify(store.ErrandsDue, int64(i.ID))
 	}

@@ -75,7 +75,7 @@ func (o *Outbox) address(p *store.Post) (*letter, error) {
 	l := &letter{Post: p, to: p.Where(), log: o.Log.With("post", p.ID)}
 	if p.IssueID != 0 {
 		var err error
-		if l.issue, err = o.Desk.Store.Issue(p.IssueID); err != nil {
+		if l.issue, err = o.Desk.Store.IssueAddress(p.IssueID); err != nil {
 			return nil, err
 		}
 		l.to, l.log = l.issue.Where(), l.log.With("workspace", l.issue.Workspace, "issue", l.issue.Number)

@@ -13,7 +13,7 @@ import (
 
 // converse takes the agent's turn, in its conversation on this issue if the CLI still has that.
 func (j *job) converse(ctx context.Context, dir string, steps chan string) (core.Result, error) {
-	known, err := j.pool.Desk.Store.Conversation(j.issue.ID, j.agent.Name)
+	known, err := j.conversation()
 	if err != nil {
 		return core.Result{}, err
 	}
@@ -45,6 +45,14 @@ func (j *job) converse(ctx context.Context, dir string, steps chan string) (core
 		j.tell(markdown.Escape(j.agent.Name) + " no longer has its earlier conversation, and starts afresh from this thread.")
 	}
 	return turn(store.Conversation{IssueID: j.issue.ID, Agent: j.agent.Name, Runtime: j.agent.Runtime})
+}
+
+// conversation returns the agent's on this issue, or nil. An issue's first run and a command have none.
+func (j *job) conversation() (*store.Conversation, error) {
+	if j.previous == "" || j.agent.Runtime == core.AnyCommand {
+		return nil, nil
+	}
+	return j.pool.Desk.Store.Conversation(j.issue.ID, j.agent.Name)
 }
 
 func (p *Pool) launch(w *core.Workspace, a *core.Agent, dir string) core.Launch {

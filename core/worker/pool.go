@@ -113,7 +113,7 @@ func (p *Pool) Claim(c *issue.Change) error {
 	if p.start == nil {
 		return nil
 	}
-	running, err := c.RunningRuns()
+	running, err := c.AgentsAtWork()
 	for err == nil && len(running) < p.Size {
 		var r *store.Run
 		if r, err = p.next(c, running); r == nil {

@@ -24,7 +24,11 @@ func (s *Solo) Take(id core.IssueID) error {
 			return nil
 		}
 		c := i.Tx()
-		c.AfterCommit(func() { s.issues = append(s.issues, id) })
+		c.AfterCommit(func() {
+			if !slices.Contains(s.issues, id) { // a change in the same commit may have come first
+				s.issues = append(s.issues, id)
+			}
+		})
 		c.Notify(store.QueueChanged, 0)
 		runs, err := c.UnfinishedRuns(id)
 		if at := slices.IndexFunc(runs, func(r *store.Run) bool { return r.State == core.Running }); at >= 0 {
