@@ -153,7 +153,7 @@ func (b *Bot) Run(ctx context.Context) (err error) {
 	wg.Go(func() { b.intake.CatchUp(ctx) })
 	wg.Go(func() { (&schedule.Clock{Desk: b.desk, Chats: b.chats, Log: b.log}).Run(ctx) })
 	wg.Go(func() { b.followConfig(ctx) })
-	wg.Go(func() { shedOnceStarted(ctx) })
+	wg.Go(func() { shedMemory(ctx, b.store) })
 	wg.Go(func() { b.web.Serve(ctx, b.listener) })
 	wg.Go(func() { b.web.KeepIndexed(ctx) })
 	for _, chat := range b.chats {

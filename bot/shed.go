@@ -7,16 +7,34 @@ import (
 	"time"
 
 	"baton/core/lane"
+	"baton/store"
 )
 
-// shedOnceStarted gives back, once, the memory that only start-up needed.
-func shedOnceStarted(ctx context.Context) {
+// quietAfter is how long nothing must be written for baton to count as idle.
+const quietAfter = 5 * time.Second
+
+// shedMemory gives back what only start-up needed, and later what each spell of work did.
+func shedMemory(ctx context.Context, db *store.Store) {
+	written := db.Watch(store.Written)
+	defer written.Close()
 	if lane.Sleep(ctx, time.Second) {
-		shed()
+		shedStartUp()
+	}
+	var quiet <-chan time.Time
+	for {
+		select {
+		case <-written.C:
+			quiet = time.After(quietAfter)
+		case <-quiet:
+			db.Shrink()
+			debug.FreeOSMemory()
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 
-var shed = sync.OnceFunc(func() {
+var shedStartUp = sync.OnceFunc(func() {
 	debug.FreeOSMemory()
 	unmapProgram()
 })

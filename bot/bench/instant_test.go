@@ -170,8 +170,8 @@ func idle(b *testing.B, how, program string) {
 		newInstantTeam(h)
 		h.Program = program
 		h.StartBinary()
-		report := func(when string) {
-			time.Sleep(3 * time.Second)
+		report := func(when string, wait time.Duration) {
+			time.Sleep(wait)
 			before := cpu(b, h.PID())
 			time.Sleep(5 * time.Second)
 			resident, verdict := megabytes(b, h.PID(), "VmRSS"), "met"
@@ -181,10 +181,12 @@ func idle(b *testing.B, how, program string) {
 			fmt.Printf("| %s, %s: idle %s | %.1f MB resident, %.1f of it private | | CPU in 5 s: %s | | ≤ 30 MB, %s |\n",
 				e.name, how, when, resident, megabytes(b, h.PID(), "RssAnon"), ms(cpu(b, h.PID())-before), verdict)
 		}
-		report("after starting")
+		report("after starting", 7*time.Second)
 		for range 20 {
 			e.door(h).open("@Backend hand off").answered("QA")
 		}
-		report("after 40 runs")
+		report("after 40 runs", 7*time.Second)
+		callAll(h, []core.ChannelID{h.Channel}, 200)
+		report("after 200 more at once, and their indexing", 40*time.Second)
 	})
 }
