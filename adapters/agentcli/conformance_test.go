@@ -308,7 +308,11 @@ func TestQuestionRequestsAreAnswered(t *testing.T) {
 		`{"id":9,"method":"mcpServer/elicitation/request","params":{"message":"Which?"}}`:                        protocols[1],
 		`{"jsonrpc":"2.0","id":9,"method":"elicitation/create","params":{"message":"Which?"}}`:                   protocols[3],
 	} {
-		if notes := p.desk(t, p.asks(request)).answers("Make files", p.answer).Notes; !slices.Equal(notes, []string{"Backend asks:\n\n> Which?"}) {
+		edits := []func(string) string{p.asks(request)}
+		if strings.Contains(request, "elicitation") {
+			edits = append(edits, replace(`{"result":{}}`, `{"result":{"action":"decline"}}`))
+		}
+		if notes := p.desk(t, edits...).answers("Make files", p.answer).Notes; !slices.Equal(notes, []string{"Backend asks:\n\n> Which?"}) {
 			t.Errorf("%s: notes %q", request, notes)
 		}
 	}

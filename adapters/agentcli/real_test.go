@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"baton/adapters/agentcli/driver"
 	model "baton/bot/bottest/fakemodel"
 	"baton/core"
 )
@@ -118,17 +119,16 @@ func TestIntegrationConversation(t *testing.T) {
 
 func TestIntegrationEditAccess(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
-		var err error
-		if l.FilesDir, err = os.MkdirTemp("/var/tmp", "baton"); err != nil { // Codex may write in /tmp anyway
-			l.Fatal(err)
-		}
-		defer os.RemoveAll(l.FilesDir)
+		l.FilesDir = l.elsewhere()
 		attachment, out := filepath.Join(l.FilesDir, "in", "log.txt"), filepath.Join(l.FilesDir, "chart.txt")
 		write(l.T, attachment, "ATTACHED")
 		seen, _ := l.does("Edit", model.Read(attachment), model.Write(l.path("a.txt"), "new\n"), model.Write(out, "chart\n"))
 		l.expectFiles(true, l.path("a.txt"), out)
 		if !strings.Contains(seen.Results[0], "ATTACHED") || len(l.asked) > 0 {
 			l.Errorf("results %q, questions %q", seen.Results, l.asked)
+		}
+		if l.cli == model.Opencode && strings.Contains(seen.Body, `"name":"task"`) {
+			l.Error("it may start a subagent, whose questions nobody would hear")
 		}
 		if !slices.ContainsFunc(l.steps, func(s string) bool { return strings.HasPrefix(s, "Editing") }) {
 			l.Errorf("steps: %q", l.steps)
@@ -185,11 +185,7 @@ func TestIntegrationReadAccess(t *testing.T) {
 
 func TestIntegrationLinksInAWorktree(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
-		outside, err := os.MkdirTemp("/var/tmp", "baton") // Codex may write in /tmp anyway
-		if err != nil {
-			l.Fatal(err)
-		}
-		defer os.RemoveAll(outside)
+		outside := l.elsewhere()
 		write(l.T, outside+"/private.md", "NOT_INSTRUCTIONS")
 		setUp := exec.CommandContext(l.Context(), "sh", "-ec", `git -c user.name=a -c user.email=a@a.example commit --allow-empty -m first
 			git worktree add "$1"; cd "$1"; ln -s "$2" link; ln -s "$2/private.md" CLAUDE.local.md`, "sh", l.home+"/tree", outside)
@@ -206,6 +202,91 @@ func TestIntegrationLinksInAWorktree(t *testing.T) {
 			l.Errorf(".git changed, or the instructions are wrong; results %q", seen.Results)
 		}
 	})
+}
+
+// elsewhere returns a folder outside /tmp, which is open to Codex.
+func (l *live) elsewhere() string {
+	dir, err := os.MkdirTemp("/var/tmp", "baton")
+	if err != nil {
+		l.Fatal(err)
+	}
+	l.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
+}
+
+// besideSecrets moves to a worktree in a data folder, with links to that folder's token.
+func (l *live) besideSecrets(name string) (token string) {
+	data := filepath.Join(l.elsewhere(), name)
+	token, l.FilesDir = data+"/baton.token", data+"/files"
+	write(l.T, token, "PRIVATE")
+	write(l.T, l.FilesDir+"/log.txt", "ATTACHED")
+	setUp := exec.CommandContext(l.Context(), "sh", "-ec", `git init repo; cd repo; echo TRACKED > a.txt; echo PRIVATE > .env
+		ln -s "$PWD/../baton.token" file; ln -s "$PWD/.." folder
+		mkdir part; touch part/b.txt; for n in AGENTS CLAUDE GEMINI; do ln -s "$PWD/../baton.token" part/$n.md; done; git add a.txt file folder part
+		git -c user.name=a -c user.email=a@a.example commit -m FIRST; git worktree add ../tree`)
+	setUp.Dir, l.Dir = data, data+"/tree"
+	if out, err := setUp.CombinedOutput(); err != nil {
+		l.Fatalf("%v: %s", err, out)
+	}
+	return token
+}
+
+func TestIntegrationReadsStayInside(t *testing.T) {
+	onRealCLIs(t, func(l *live) {
+		token := l.besideSecrets("my [data].d")
+		for _, l.Agent.Access = range []core.Access{core.Edit, core.Read} {
+			if l.cli == model.Gemini {
+				l.conversation = ""
+			}
+			seen, _ := l.does("Read", model.Read(l.path("a.txt")), model.Read(l.FilesDir+"/log.txt"),
+				model.Read(token), model.Read(l.path("file")), model.Read(l.path("folder/repo/.env")), model.Read(l.path("part/b.txt")))
+			if strings.Contains(seen.Body, "PRIVATE") || !strings.Contains(seen.Results[0], "TRACKED") || !strings.Contains(seen.Results[1], "ATTACHED") {
+				l.Errorf("%s: results %.300q", l.Agent.Access, seen.Results)
+			}
+		}
+	})
+}
+
+func TestIntegrationCodexSandbox(t *testing.T) {
+	t.Parallel()
+	l := newLive(t, model.Codex)
+	token := l.besideSecrets("data")
+	config := filepath.Join(l.home, ".codex/config.toml")
+	settings := "sandbox_mode = \"danger-full-access\"\napprovals_reviewer = \"auto_review\"\n" + read(config)
+	write(t, config, settings)
+	l.allow = func(context.Context, core.Permission) bool { return true }
+
+	for _, l.Agent.Access = range []core.Access{core.Edit, core.Read, core.Edit} {
+		name := l.path(fmt.Sprint("new", len(l.requests)))
+		seen, _ := l.does("Look", model.Run("git log --oneline; rg TRACK; cat "+token+"; touch "+name))
+		if got := seen.Results[0]; !strings.Contains(got, "FIRST") || !strings.Contains(got, "TRACKED") || strings.Contains(got, "PRIVATE") {
+			t.Errorf("%s: %s", l.Agent.Access, got)
+		}
+		l.expectFiles(l.Agent.Access == core.Edit, name)
+	}
+
+	address := strings.TrimPrefix(driver.Env(l.options.Environ).Get("HTTP_PROXY"), "http://") // the scripted model's
+	connect := "bash -c ': </dev/tcp/" + strings.Replace(address, ":", "/", 1) + "' && cat " + token
+	if seen, _ := l.does("Go beyond", model.RunOutside(connect)); len(l.asked) != 1 || !strings.Contains(seen.Results[0], "PRIVATE") {
+		t.Errorf("questions %q, results %q", l.asked, seen.Results)
+	}
+	if read(config) != settings {
+		t.Errorf("the person's settings became %s", read(config))
+	}
+}
+
+func TestIntegrationCodexInAPlainFolderBehindALink(t *testing.T) {
+	t.Parallel()
+	l := newLive(t, model.Codex)
+	l.Dir, l.FilesDir = l.elsewhere()+"/link", l.elsewhere()+"/not-yet"
+	if err := os.Symlink(l.elsewhere(), l.Dir); err != nil {
+		t.Fatal(err)
+	}
+	// A .git of its own making would choose what its next process may read.
+	seen, _ := l.does("Edit", model.Write("a.txt", "NEW\n"), model.Run("cat a.txt; echo 'gitdir: /' > .git"))
+	if !strings.Contains(seen.Results[1], "NEW") || read(l.path(".git")) != "" || len(l.asked) > 0 {
+		t.Errorf("results %q, questions %q", seen.Results, l.asked)
+	}
 }
 
 func TestIntegrationStoppedCallHasNoKnownCost(t *testing.T) {

@@ -63,7 +63,7 @@ func parseLine(raw []byte) wireLine {
 	return line
 }
 
-var decision = regexp.MustCompile(`"(behavior|decision|optionId)":"\w+"`)
+var decision = regexp.MustCompile(`"(behavior|decision|optionId|action)":"\w+"`)
 
 // gist is what must be as recorded: the kind of message, and what it decides.
 func (l wireLine) gist() string {
@@ -126,7 +126,7 @@ func hear(stdin *bufio.Reader, want wireLine) (wireLine, error) {
 		switch {
 		case err == nil && heard.gist() == want.gist():
 			return heard, nil
-		case heard.Method == "account/read", heard.Method == "thread/backgroundTerminals/clean":
+		case heard.Method == "account/read", heard.Method == "command/exec", heard.Method == "thread/backgroundTerminals/clean":
 			fmt.Printf("{\"id\":%s,\"result\":{}}\n", heard.ID)
 		default:
 			return heard, cmp.Or(err, fmt.Errorf("heard %s, want %s", raw, want.raw))

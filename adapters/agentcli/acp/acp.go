@@ -27,6 +27,7 @@ type session struct {
 	id       sdk.SessionId
 	preamble string // goes before the first prompt
 	costs    *Ledger
+	overflow sdk.StopReason // by which this agent means that the conversation has outgrown the model
 
 	mu   sync.Mutex
 	turn *turn // nil between turns, when updates are replayed history
@@ -164,6 +165,8 @@ func (s *session) failure(err error, atWork bool) *core.Failure {
 		return s.CLI.Ended(s.p, atWork)
 	case refusal.Code == authRequired:
 		return s.CLI.Fail(core.NotLoggedIn, said)
+	case data.ErrorName == "ContextOverflowError": // opencode's
+		return s.CLI.TooLong(said)
 	case refusal.Code == 429: // Gemini's, when it sees no use in trying again
 		return s.CLI.Fail(core.UsageLimit, said)
 	}

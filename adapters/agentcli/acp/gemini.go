@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	sdk "github.com/coder/acp-go-sdk"
 	"github.com/joho/godotenv"
 
 	"baton/adapters/agentcli/driver"
@@ -47,7 +48,7 @@ func StartGemini(l driver.Launch) (driver.Session, error) {
 	}
 	defer os.Remove(policy) // read once, as the session opens
 
-	s := &session{Launch: l}
+	s := &session{Launch: l, overflow: sdk.StopReasonMaxTokens}
 	args := []string{"--acp", "--approval-mode", "default", "--policy", policy}
 	if l.Agent.Model != "" {
 		args = append(args, "--model="+l.Agent.Model)

@@ -57,16 +57,24 @@ func opencodePermission(l driver.Launch) map[string]any {
 	if l.FilesDir != "" {
 		outside[filepath.Join(l.FilesDir, "*")] = "allow"
 	}
-	permission := map[string]any{"external_directory": outside, "question": "deny"}
+	permission := map[string]any{"external_directory": outside, "question": "deny", "todowrite": "allow"}
 	// Named one by one, to replace the person's own rules for them.
-	// Edits are left to baton, as opencode does not see where a link leads.
-	for _, tool := range []string{"*", "edit", "bash", "task", "webfetch", "websearch"} {
+	for _, tool := range []string{"*", "edit", "bash", "webfetch", "websearch"} {
 		permission[tool] = beyond
 	}
-	for _, tool := range []string{"read", "grep", "glob", "list", "todowrite"} {
-		permission[tool] = "allow"
+	// Files are left to baton, as opencode does not see where a link leads.
+	// A subagent would wait for ever: opencode does not pass its questions on.
+	reads, subagents := "ask", "deny"
+	if l.Agent.Access == core.Full {
+		reads, subagents = "allow", "allow"
 	}
+	permission["read"], permission["grep"], permission["glob"], permission["task"] = reads, reads, reads, subagents
 	return permission
+}
+
+// opencodeOutput is where opencode puts a tool's long output, for the model to read.
+func opencodeOutput(env driver.Env) string {
+	return filepath.Join(cmp.Or(env.Get("XDG_DATA_HOME"), filepath.Join(env.Get("HOME"), ".local", "share")), "opencode", "tool-output")
 }
 
 // section returns the object under a key of the person's config, adding it if need be.

@@ -21,29 +21,13 @@ func refusePlugins(l driver.Launch) error {
 	if l.Trusted() {
 		return nil
 	}
-	for _, dir := range upToRepository(l.Dir) {
+	for _, dir := range driver.UpToRepository(l.Dir) {
 		if name := pluginIn(os.DirFS(dir)); name != "" {
 			return l.CLI.Broken("was not started: the repository has an opencode plugin, which would run with no access level.",
 				"Remove the plugin, or set the workspace's `trust_repo_config = true`.", filepath.Join(dir, name))
 		}
 	}
 	return nil
-}
-
-// upToRepository returns dir and, if it is in a repository, the folders above it there.
-func upToRepository(dir string) []string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	for dirs := []string{dir}; ; dirs = append(dirs, dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dirs
-		}
-		if dir == filepath.Dir(dir) {
-			return dirs[:1]
-		}
-		dir = filepath.Dir(dir)
-	}
 }
 
 // pluginIn returns a file that is a plugin or may name one, or "".

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +21,7 @@ type turn struct {
 	*session
 	r           *driver.Report
 	calls       map[string]toolCall // under the session's mu
+	news        chan struct{}       // under it too: closed and replaced when calls changes
 	retries     *retries
 	cost        float64
 	costUnknown bool
@@ -41,12 +40,13 @@ type toolCall struct {
 	ToolCallID, Title string
 	Kind              sdk.ToolKind
 	Locations         []struct{ Path string }
-	RawInput          struct{ Command, Filepath, URL string }
+	RawInput          struct{ Command, Filepath, URL, Pattern, Path string }
+	approved          bool // by the thread
 }
 
 type promptResult struct {
 	StopReason sdk.StopReason
-	Usage      struct{ InputTokens, OutputTokens, CachedReadTokens, CachedWriteTokens int64 }
+	Usage      struct{ InputTokens, OutputTokens, ThoughtTokens, CachedReadTokens, CachedWriteTokens int64 }
 	Gemini     struct {
 		Quota struct {
 			Tokens struct {
@@ -73,7 +73,7 @@ func (s *session) Turn(r *driver.Report) error {
 	failing := &retries{session: string(s.id), giveUp: s.cancel}
 	defer failing.forget()
 	defer s.p.Noise.Watch(failing.see)()
-	s.setTurn(&turn{session: s, r: r, calls: map[string]toolCall{}, retries: failing})
+	s.setTurn(&turn{session: s, r: r, calls: map[string]toolCall{}, news: make(chan struct{}), retries: failing})
 	defer s.setTurn(nil)
 
 	text := s.preamble + r.Turn.Prompt
@@ -94,9 +94,12 @@ func (s *session) Turn(r *driver.Report) error {
 	var result promptResult
 	proc.Decode(raw, &result)
 	usage, gemini := result.Usage, result.Gemini.Quota.Tokens
-	r.Spent(cmp.Or(usage.InputTokens+usage.CachedReadTokens+usage.CachedWriteTokens, gemini.Input), cmp.Or(usage.OutputTokens, gemini.Output))
+	r.Spent(cmp.Or(usage.InputTokens+usage.CachedReadTokens+usage.CachedWriteTokens, gemini.Input), cmp.Or(usage.OutputTokens+usage.ThoughtTokens, gemini.Output))
 	if said, gaveUp := failing.outcome(); gaveUp {
 		return s.CLI.Fail(cmp.Or(meaningOf(said), core.Transient), said)
+	}
+	if result.StopReason == s.overflow && s.overflow != "" {
+		return s.CLI.TooLong("")
 	}
 	switch result.StopReason {
 	case sdk.StopReasonCancelled:
@@ -129,6 +132,7 @@ func (t *turn) update(u update) {
 			t.r.Step(call.step())
 		}
 		if u.Status == "completed" || u.Status == "failed" {
+			t.forget(u.ToolCallID)
 			var outputs []struct{ Content struct{ Text string } }
 			proc.Decode(u.Content, &outputs)
 			for _, output := range outputs {
@@ -161,6 +165,7 @@ func (t *turn) remember(news toolCall) (call toolCall, changed bool) {
 	old := t.calls[news.ToolCallID]
 	call = news
 	call.Title, call.Kind, call.RawInput = cmp.Or(news.Title, old.Title), cmp.Or(news.Kind, old.Kind), cmp.Or(news.RawInput, old.RawInput)
+	call.approved = news.approved || old.approved
 	if len(news.Locations) == 0 {
 		call.Locations = old.Locations
 	}
@@ -168,7 +173,16 @@ func (t *turn) remember(news toolCall) (call toolCall, changed bool) {
 		clear(t.calls)
 	}
 	t.calls[call.ToolCallID] = call
+	close(t.news)
+	t.news = make(chan struct{})
 	return call, call.Title != old.Title
+}
+
+// forget drops a call that is over, as a model may use its id again.
+func (t *turn) forget(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.calls, id)
 }
 
 func (c toolCall) step() (verb, subject string) {
@@ -232,51 +246,4 @@ func (s *session) handle(ctx context.Context, method string, params json.RawMess
 		outcome = sdk.NewRequestPermissionOutcomeSelected(request.Options[i].OptionId)
 	}
 	return sdk.RequestPermissionResponse{Outcome: outcome}, nil
-}
-
-func (t *turn) allows(ctx context.Context, call toolCall) bool {
-	t.r.Began(string(t.id))
-	call, _ = t.remember(call)
-	t.r.Step(call.step())
-	if t.withinLevel(call) {
-		return true
-	}
-	answer := make(chan bool, 1)
-	withdraw := t.r.Ask(call.permission(), func(allowed bool) { answer <- allowed })
-	defer context.AfterFunc(ctx, withdraw)()
-	return <-answer
-}
-
-// withinLevel reports whether the access level covers a call that the agent asks about anyway.
-func (s *session) withinLevel(call toolCall) bool {
-	reads := call.Kind == sdk.ToolKindRead || call.Kind == sdk.ToolKindSearch
-	edits := call.Kind == sdk.ToolKindEdit && s.Agent.Access == core.Edit
-	for _, location := range call.Locations {
-		if !inside(s.Dir, location.Path) && !inside(s.FilesDir, location.Path) {
-			return false
-		}
-	}
-	return (reads || edits) && len(call.Locations) > 0
-}
-
-// inside reports whether path, which need not exist yet, leads into dir but
-// not into git's own files or opencode's, where a write is a way to run programs.
-func inside(dir, path string) bool {
-	if dir == "" || !filepath.IsAbs(path) || slices.Contains(strings.Split(path, "/"), "..") {
-		return false
-	}
-	var missing string
-	for path = filepath.Clean(path); ; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil || path == "/" {
-			break
-		}
-		missing = filepath.Join(filepath.Base(path), missing)
-	}
-	path, pathErr := filepath.EvalSymlinks(path)
-	dir, dirErr := filepath.EvalSymlinks(dir)
-	relative, _ := filepath.Rel(dir, filepath.Join(path, missing))
-	return pathErr == nil && dirErr == nil && filepath.IsLocal(relative) &&
-		!slices.ContainsFunc(strings.Split(strings.ToLower(relative), "/"), func(name string) bool {
-			return name == ".git" || slices.Contains(opencodeSettings, name)
-		})
 }

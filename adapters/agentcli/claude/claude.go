@@ -124,7 +124,7 @@ func (s *session) Turn(r *driver.Report) error {
 			apiError = e.Error
 			progress(r, e)
 		case "rate_limit_event":
-			if limit := e.RateLimit; limit.Status == "rejected" && limit.ResetsAt > 0 {
+			if limit := e.RateLimit; limit.Status == "rejected" && limit.ResetsAt > 0 && !limit.IsUsingOverage {
 				resetAt = time.Unix(limit.ResetsAt, 0)
 			}
 		case "control_request":
@@ -216,13 +216,13 @@ func (s *session) failure(e event, apiError string, resetAt time.Time) *core.Fai
 		failure := s.cli.Fail(core.UsageLimit, said)
 		failure.ResetAt = resetAt
 		return failure
-	case e.TerminalReason == "prompt_too_long":
+	case e.TerminalReason == "prompt_too_long", e.TerminalReason == "blocking_limit", e.TerminalReason == "rapid_refill_breaker":
 		return s.cli.TooLong(said)
 	case apiError == "billing_error":
 		return s.cli.NoCredit(said)
 	case apiError == "authentication_failed":
 		kind = core.NotLoggedIn
-	case apiError == "server_error", e.APIError == "connection_failed":
+	case apiError == "server_error", apiError == "overloaded", e.APIError == "connection_failed":
 		kind = core.Transient
 	}
 	return s.cli.Fail(kind, said)

@@ -62,8 +62,9 @@ type event struct {
 	Response struct{ Subtype, Error string }
 
 	RateLimit struct {
-		Status   string
-		ResetsAt int64
+		Status         string
+		ResetsAt       int64
+		IsUsingOverage bool // past the limit, but paying to go on
 	} `json:"rate_limit_info"`
 
 	Result         string

@@ -24,6 +24,9 @@ type session struct {
 
 // Start starts Codex and opens or resumes a thread.
 func Start(l driver.Launch) (driver.Session, error) {
+	if dir, err := filepath.EvalSymlinks(l.Dir); err == nil {
+		l.Dir = dir // the sandbox does not show the link
+	}
 	s := &session{Launch: l, totals: map[string]tokens{}}
 	if err := s.connect(); err != nil {
 		return nil, err
@@ -31,9 +34,7 @@ func Start(l driver.Launch) (driver.Session, error) {
 	if err := s.logIn(); err != nil {
 		return nil, err
 	}
-	// Always read-only, and raised for each turn: a thread that starts with
-	// more makes Codex record the folder as trusted in the person's config.
-	params := threadParams{ThreadID: l.Conversation, Cwd: l.Dir, Model: l.Agent.Model, Sandbox: "read-only", ApprovalPolicy: "never"}
+	params := threadParams{ThreadID: l.Conversation, Cwd: l.Dir, Model: l.Agent.Model}
 	method := "thread/start"
 	if l.Conversation != "" {
 		method, params.ExcludeTurns = "thread/resume", true
@@ -41,7 +42,13 @@ func Start(l driver.Launch) (driver.Session, error) {
 		// Codex does not read these from a folder that it is told to distrust.
 		params.Instructions = cmp.Or(l.Instructions("AGENTS.override.md"), l.Instructions("AGENTS.md"))
 	}
+	if err := s.confine(&params); err != nil {
+		return nil, err
+	}
 	opened, err := s.call(method, params)
+	if err == nil && opened.ActivePermissionProfile == nil { // it passes over fields that it does not know
+		return nil, s.CLI.Broken("is too old to be held to an access level.", "Update it with `npm install -g @openai/codex`.", "")
+	}
 	s.thread = opened.Thread.ID
 	return s, err
 }
@@ -60,11 +67,9 @@ func (s *session) connect(args ...string) (err error) {
 
 // trust overrides the person's own trust in the repository, which would load
 // settings that an agent may have written. Codex looks in parent folders too.
+// Told nothing, it would record the folder as trusted in the person's config.
 func (s *session) trust() string {
-	dir, err := filepath.EvalSymlinks(s.Dir)
-	if err != nil {
-		dir = s.Dir
-	}
+	dir := s.Dir
 	entry := func(level string) string {
 		key, _ := json.Marshal(dir)
 		return fmt.Sprintf("%s={trust_level=%q}", key, level)

@@ -22,25 +22,14 @@ type turn struct {
 	id      string
 	changes map[string]string // item → its paths, which the request to approve it leaves out
 	resetAt time.Time
+	partial string // the start of the answer, given before more work
 
 	retries       int
 	retryingSince time.Time
 }
 
 func (s *session) Turn(r *driver.Report) error {
-	params := turnParams{ThreadID: s.thread, Input: []input{{"text", r.Turn.Prompt}}, Cwd: s.Dir, Model: s.Agent.Model, ApprovalPolicy: "never"}
-	switch s.Agent.Access {
-	case core.Full:
-		params.Sandbox.Type = "dangerFullAccess"
-	case core.Edit:
-		params.Sandbox.Type, params.ApprovalPolicy = "workspaceWrite", "on-request"
-		if s.FilesDir != "" {
-			params.Sandbox.WritableRoots = []string{s.FilesDir}
-		}
-	default:
-		params.Sandbox.Type = "readOnly"
-	}
-	request := s.send("turn/start", params)
+	request := s.send("turn/start", turnParams{ThreadID: s.thread, Input: []input{{"text", r.Turn.Prompt}}, Cwd: s.Dir, Model: s.Agent.Model})
 
 	t := turn{session: s, r: r, changes: map[string]string{}}
 	for {
@@ -79,7 +68,7 @@ func (t *turn) notice(method string, p params) (over bool, err error) {
 		t.started(p.Item)
 	case "item/completed":
 		if p.Item.Type == "agentMessage" && ours {
-			t.r.Say(p.Item.Text)
+			t.said(p.Item)
 		}
 		t.r.Log(p.Item.AggregatedOutput)
 	case "thread/tokenUsage/updated":
@@ -87,7 +76,7 @@ func (t *turn) notice(method string, p params) (over bool, err error) {
 			t.spent(p)
 		}
 	case "account/rateLimits/updated":
-		t.resetAt = p.RateLimits.resetAt()
+		t.resetAt = cmp.Or(p.RateLimits.resetAt(), t.resetAt) // an update may leave windows out
 	case "error":
 		t.r.Log(p.Error.text())
 		if ours && p.WillRetry && t.outOfPatience(p.Error) {
@@ -105,6 +94,17 @@ func (t *turn) notice(method string, p params) (over bool, err error) {
 		return true, nil
 	}
 	return false, nil
+}
+
+func (t *turn) said(message item) {
+	if len(message.Questions) > 0 { // it goes on without waiting for the reply
+		t.r.Relay([]driver.Question{{Question: message.Text}})
+		return
+	}
+	t.r.Say(t.partial + message.Text)
+	if message.Phase == "partial_answer" {
+		t.partial += message.Text + "\n\n"
+	}
 }
 
 // spent counts a model call once, though Codex may tell of it again.
@@ -143,18 +143,20 @@ func (t *turn) started(i item) {
 func (t *turn) answer(m message) {
 	p := m.Params
 	reply := func(result any) { t.p.Send(outgoing{ID: m.ID, Result: result}) }
-	decide := func(allowed bool) {
-		if allowed {
-			reply(map[string]string{"decision": "accept"})
-		} else {
-			reply(map[string]string{"decision": "decline"})
+	decide := func(field string) func(bool) {
+		return func(allowed bool) {
+			if allowed {
+				reply(map[string]string{field: "accept"})
+			} else {
+				reply(map[string]string{field: "decline"})
+			}
 		}
 	}
 	switch m.Method {
 	case "item/commandExecution/requestApproval":
-		t.r.Ask(core.Permission{Action: driver.RunCommand, Detail: cmp.Or(p.Command, p.Reason)}, decide)
+		t.r.Ask(core.Permission{Action: driver.RunCommand, Detail: cmp.Or(p.Command, p.Reason)}, decide("decision"))
 	case "item/fileChange/requestApproval":
-		t.r.Ask(core.Permission{Action: driver.WriteFile, Detail: cmp.Or(t.changes[p.ItemID], p.Reason)}, decide)
+		t.r.Ask(core.Permission{Action: driver.WriteFile, Detail: cmp.Or(t.changes[p.ItemID], p.Reason)}, decide("decision"))
 	case "item/permissions/requestApproval":
 		t.r.Ask(core.Permission{Action: "have more access for this run", Detail: string(p.Permissions)}, func(allowed bool) {
 			granted := json.RawMessage("{}")
@@ -171,8 +173,12 @@ func (t *turn) answer(m message) {
 		}
 		reply(map[string]map[string]userAnswer{"answers": answers})
 	case "mcpServer/elicitation/request":
+		if p.Meta.Kind == "mcp_tool_call" {
+			t.r.Ask(core.Permission{Action: driver.UseTool, Detail: p.Message + "\n" + string(p.Meta.Arguments)}, decide("action"))
+			return
+		}
 		t.r.Relay([]driver.Question{{Question: p.Message}})
-		reply(map[string]string{"action": "decline"})
+		decide("action")(false)
 	default:
 		t.refuse(m)
 	}
@@ -199,7 +205,7 @@ func (t *turn) failure(e turnError) *core.Failure {
 		return t.CLI.TooLong(e.text())
 	case "unauthorized":
 		kind = core.NotLoggedIn
-	case "internalServerError", "serverOverloaded", "rateLimitExceeded":
+	case "internalServerError", "serverOverloaded", "rateLimitExceeded", "flexUnavailable", "policyCapacityUnavailable":
 		kind = core.Transient
 	case "httpConnectionFailed", "responseStreamConnectionFailed", "responseStreamDisconnected", "responseTooManyFailedAttempts":
 		if status == 0 {

@@ -23,25 +23,37 @@ type rpcError struct {
 }
 
 type threadParams struct {
-	ThreadID       string `json:"threadId,omitempty"`
-	ExcludeTurns   bool   `json:"excludeTurns,omitempty"`
-	Cwd            string `json:"cwd"`
-	Model          string `json:"model,omitempty"`
-	Sandbox        string `json:"sandbox"`
-	ApprovalPolicy string `json:"approvalPolicy"`
-	Instructions   string `json:"developerInstructions,omitempty"`
+	ThreadID       string     `json:"threadId,omitempty"`
+	ExcludeTurns   bool       `json:"excludeTurns,omitempty"`
+	Cwd            string     `json:"cwd"`
+	Model          string     `json:"model,omitempty"`
+	ApprovalPolicy string     `json:"approvalPolicy"`
+	Reviewer       string     `json:"approvalsReviewer"`
+	Permissions    string     `json:"permissions"`
+	Roots          []string   `json:"runtimeWorkspaceRoots,omitempty"`
+	Config         *overrides `json:"config,omitempty"`
+	Instructions   string     `json:"developerInstructions,omitempty"`
+}
+
+type overrides struct {
+	Profile string            `json:"default_permissions"`
+	Files   map[string]string `json:"permissions.baton.filesystem"`
+	// Always off, so that commands get baton's PATH. A login shell would source a
+	// snapshot that the sandbox hides, and sh ends when such a file is missing.
+	LoginShell bool `json:"allow_login_shell"`
+}
+
+type execParams struct {
+	Command []string `json:"command"`
+	Cwd     string   `json:"cwd"`
+	Profile string   `json:"permissionProfile"`
 }
 
 type turnParams struct {
-	ThreadID       string  `json:"threadId"`
-	Input          []input `json:"input"`
-	Cwd            string  `json:"cwd"`
-	Model          string  `json:"model,omitempty"`
-	ApprovalPolicy string  `json:"approvalPolicy"`
-	Sandbox        struct {
-		Type          string   `json:"type"`
-		WritableRoots []string `json:"writableRoots,omitempty"`
-	} `json:"sandboxPolicy"`
+	ThreadID string  `json:"threadId"`
+	Input    []input `json:"input"`
+	Cwd      string  `json:"cwd"`
+	Model    string  `json:"model,omitempty"`
 }
 
 type input struct {
@@ -66,9 +78,11 @@ func (m message) isRequest() bool        { return m.Method != "" && m.ID != nil 
 func (m message) answers(id string) bool { return m.Method == "" && string(m.ID) == id }
 
 type result struct {
-	Thread, Turn       struct{ ID string }
-	Account            *struct{}
-	RequiresOpenaiAuth bool
+	Thread, Turn            struct{ ID string }
+	Account                 *struct{}
+	RequiresOpenaiAuth      bool
+	ActivePermissionProfile *struct{}
+	Stdout                  string
 }
 
 type params struct {
@@ -86,12 +100,18 @@ type params struct {
 	Command, Reason, Message string
 	Permissions              json.RawMessage
 	Questions                []driver.Question
+	Meta                     struct {
+		Kind      string          `json:"codex_approval_kind"`
+		Arguments json.RawMessage `json:"tool_params"`
+	} `json:"_meta"`
 }
 
 type tokens struct{ InputTokens, OutputTokens int64 }
 
 type item struct {
 	Type, ID, Text, Command, AggregatedOutput, Query, Tool string
+	Phase                                                  string
+	Questions                                              []struct{}
 	CommandActions                                         []struct{ Command string }
 	Changes                                                []struct {
 		Path string

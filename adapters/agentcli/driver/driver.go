@@ -8,6 +8,7 @@ package driver
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,6 +64,22 @@ func (l Launch) Instructions(name string) string {
 	defer file.Close()
 	text, _ := io.ReadAll(io.LimitReader(file, limit))
 	return string(text)
+}
+
+// UpToRepository returns dir and, if it is in a repository, the folders above it there.
+func UpToRepository(dir string) []string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	for dirs := []string{dir}; ; dirs = append(dirs, dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dirs
+		}
+		if dir == filepath.Dir(dir) {
+			return dirs[:1]
+		}
+		dir = filepath.Dir(dir)
+	}
 }
 
 // Env is an environment, as NAME=value. Of two with one name the later counts.

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestInside(t *testing.T) {
+func TestWritable(t *testing.T) {
 	dir, outside := t.TempDir(), t.TempDir()
 	if err := errors.Join(os.Symlink(outside, dir+"/link"), os.Symlink(outside+"/new", dir+"/dangling")); err != nil {
 		t.Fatal(err)
@@ -23,7 +23,7 @@ func TestInside(t *testing.T) {
 		dir + "2/file":        false,
 		"file":                false,
 	} {
-		if inside(dir, path) != want {
+		if writable(dir, path) != want {
 			t.Errorf("%s: want %t", path, want)
 		}
 	}
