@@ -141,15 +141,34 @@ func TestEachThreadAndHandoffGetsASpareOfItsOwn(t *testing.T) {
 	takes("QA", spare)
 }
 
-func TestASpareIsNotTakenAfterANewCommit(t *testing.T) {
+func TestASpareFollowsANewCommit(t *testing.T) {
+	for file, processStays := range map[string]bool{"cart.txt": true, "CLAUDE.md": false} {
+		t.Run(file, func(t *testing.T) {
+			s := newSparing(t)
+			s.Start()
+			spare := s.spareForAThread()
+			s.commit(file, "new")
+			turn := s.ask("Lead")
+			if _, err := os.Stat(filepath.Join(turn.Dir, file)); err != nil {
+				t.Errorf("the issue lacks the newest commit: %v", err)
+			}
+			if (turn.PID == spare.pid) != processStays {
+				t.Errorf("Lead ran in process %d, and the spare was %d", turn.PID, spare.pid)
+			}
+		})
+	}
+}
+
+func TestASpareInASubfolderSeesTheInstructionsAboveIt(t *testing.T) {
 	s := newSparing(t)
+	s.commit("web/index.html", "")
+	s.Dir = filepath.Join(s.Dir, "web")
 	s.Start()
 	stale := s.spareForAThread()
-	s.commit("cart.txt", "new")
-	if _, err := os.Stat(filepath.Join(s.ask("Lead").Dir, "cart.txt")); err != nil {
-		t.Errorf("the issue lacks the newest commit: %v", err)
+	s.commit("../CLAUDE.md", "Use four spaces.")
+	if s.ask("Lead").PID == stale.pid {
+		t.Error("Lead got the process that started before the change")
 	}
-	bottest.Await(t, "the stale folder to go", func() bool { _, err := os.Stat(stale.dir); return os.IsNotExist(err) })
 }
 
 func TestAHandoffSeesTheAgentFilesAsTheyWereLeft(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,13 +19,15 @@ import (
 const idleLimit = time.Hour
 
 // agentFiles are what CLIs read from a repository when they start. A folder stands for all that is in it.
-var agentFiles = []string{
-	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".mcp.json", "opencode.json", "opencode.jsonc",
+var agentFiles = slices.Concat(instructionFiles, []string{
+	".mcp.json", "opencode.json", "opencode.jsonc",
 	".claude/CLAUDE.md", ".claude/settings.json", ".claude/settings.local.json",
 	".claude/rules", ".claude/skills", ".claude/agents", ".claude/commands",
 	".agents/skills", ".codex/config.toml", ".gemini/settings.json", ".gemini/skills", ".gemini/agents",
 	".opencode/opencode.json", ".opencode/plugin", ".opencode/plugins", ".opencode/agent", ".opencode/agents",
-}
+})
+
+var instructionFiles = []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"}
 
 // importLine finds "@docs/style.md", by which one instruction file takes in another.
 var importLine = regexp.MustCompile(`(?:^|\s)@([^\s#]+)`)
@@ -70,7 +73,17 @@ func purposeOf(l core.Launch, issue core.IssueID, conversation string) purpose {
 var ownFiles = []string{".claude/CLAUDE.md", ".claude/settings.json", ".codex/AGENTS.md", ".codex/config.toml", ".gemini/GEMINI.md", ".gemini/settings.json"}
 
 func (in *instance) stateOfFiles() string {
-	return stateOf(in.launch.Dir, agentFiles) + stateOf(in.launch.Env.Get("HOME"), ownFiles)
+	state := stateOf(in.launch.Dir, agentFiles) + stateOf(in.launch.Env.Get("HOME"), ownFiles)
+	// In a subfolder, the files of the folders above it count too, up to the repository's top.
+	above := ""
+	for dir := in.launch.Dir; dir != filepath.Dir(dir); {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return state + above
+		}
+		dir = filepath.Dir(dir)
+		above += stateOf(dir, instructionFiles)
+	}
+	return state
 }
 
 // stateOf changes when one of the files in dir does, or a file that they import.

@@ -226,30 +226,35 @@ func TestDiffIsCut(t *testing.T) {
 func TestSpareIsTakenOnlyIfCurrent(t *testing.T) {
 	for name, tt := range map[string]struct {
 		script string
-		setup  []string
+		setup  []string // from the script on
+		always []string // the same, from the start
 		taken  bool
 	}{
-		"nothing changed": {taken: true},
-		"refs packed":     {script: "git pack-refs --all", taken: true},
-		"a new commit":    {script: "git commit -q --allow-empty -m two"},
-		"and packed":      {script: "git commit -q --allow-empty -m two; git pack-refs --all"},
-		"another branch":  {script: "git switch -q other"},
-		"a copied file":   {script: "echo other > .env"},
-		"another setup":   {setup: []string{"true"}},
+		"nothing changed":            {taken: true},
+		"refs packed":                {script: "git pack-refs --all", taken: true},
+		"a new commit":               {script: "git mv a.txt b.txt; echo two > a.txt; git add a.txt; git commit -q -m two", taken: true},
+		"and packed":                 {script: "git commit -q --allow-empty -m two; git pack-refs --all", taken: true},
+		"another branch":             {script: "git switch -q other", taken: true},
+		"a copied file is committed": {script: "git add -f .env; git commit -q -m two", taken: true},
+		"a new commit under setup":   {script: "git commit -q --allow-empty -m two", always: []string{"true"}},
+		"a copied file":              {script: "echo other > .env"},
+		"another setup":              {setup: []string{"true"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, firstCommit+"; git branch other; git commit -q --allow-empty -m more; echo one > .env")
-			s.w.Copy = []string{".env"}
+			s.w.Copy, s.w.Setup = []string{".env"}, tt.always
 			spare := must(s.Spare(t.Context(), s.w))
 			s.equal(must(s.Spare(t.Context(), s.w)), spare)
 			s.sh(s.repo, tt.script+"\necho mine >> a.txt")
-			s.w.Setup = tt.setup
+			s.w.Setup = append(tt.always, tt.setup...)
 			c := s.open(1)
 			s.equal(c.Dir == spare, tt.taken)
-			const look = "git rev-parse HEAD; cat .env"
+			const look = "git rev-parse HEAD; cat .env; ls; git ls-files"
 			s.equal(s.sh(c.Dir, look+"; echo x > new"), s.sh(s.repo, look))
 			s.equal(s.save(1), core.Changes{Branch: "baton/1-fix-sign-up", Files: 1, Added: 1})
 			s.contains(append(c.Notes, s.open(1).Notes...), "uncommitted changes")
+			s.sh(c.Dir, "echo y >> .env")
+			s.equal(s.save(1).Files == 1, s.sh(s.repo, "git ls-files .env") != "")
 		})
 	}
 }
