@@ -20,7 +20,6 @@ import (
 const (
 	ackWithin    = 2 * time.Second // of Slack's three
 	maxResponses = 5               // uses of one response_url
-	maxAckLines  = 40              // each may become one of fifty blocks, and Slack refuses an acknowledgement in silence
 	replyTimeout = 5 * time.Minute
 )
 
@@ -100,9 +99,9 @@ func (s *session) answer(ctx context.Context, in *interaction, ask func(core.Ori
 	parts := s.parts(reply)
 
 	// A public acknowledgement would also post the command as the person's message, and so call the agents it names.
-	brief := len(parts) == 1 && strings.Count(parts[0].text, "\n") < maxAckLines
-	if brief && !reply.Public && in.frame.Type == socketmode.RequestTypeSlashCommands && late.Stop() {
-		if in.sock.ack(in.frame.EnvelopeID, in.response(reply, parts[0], parts[0].markdown())) {
+	if len(parts) == 1 && !reply.Public && in.frame.Type == socketmode.RequestTypeSlashCommands && late.Stop() {
+		// Slack does not promise Markdown blocks here, and would refuse them in silence.
+		if in.sock.ack(in.frame.EnvelopeID, in.response(reply, parts[0], parts[0].sections())) {
 			return
 		}
 		in.sock.ack(in.frame.EnvelopeID, nil)

@@ -20,8 +20,9 @@ const (
 	// splitBytes is more than four parts of any platform hold, so the rest need not be split.
 	splitBytes = 256 << 10
 
-	secondLookAfter = time.Second // a post may not be readable the moment it lands
-	mostUnknowns    = 20          // failures of one post, while its thread can be read
+	secondLookAfter = time.Second     // a post may not be readable the moment it lands
+	fileLookAfter   = 5 * time.Second // Slack shows an upload only when it has processed it
+	mostUnknowns    = 20              // failures of one post, while its thread can be read
 	clockSkew       = 5 * time.Minute
 	shutdownGrace   = time.Second // for a post that is on its way
 )
@@ -174,7 +175,11 @@ func (o *Outbox) lookFor(ctx context.Context, l *letter, p core.Post) (receipt c
 	if err = o.posting.pass(ctx, l.to.Channel, look); err != nil || found {
 		return receipt, found, err
 	}
-	if !lane.Sleep(ctx, secondLookAfter) {
+	pause := secondLookAfter
+	if p.File != nil {
+		pause = fileLookAfter
+	}
+	if !lane.Sleep(ctx, pause) {
 		return receipt, false, ctx.Err()
 	}
 	err = o.posting.pass(ctx, l.to.Channel, look)
