@@ -280,7 +280,7 @@ func TestWebSearch(t *testing.T) {
 		}
 	}
 	d.Say(0, "@QA 회원가입에서 오류가 나요: sign-up tests fail at the Café, हिन्दी")
-	for _, query := range []string{"가입", "오류 회원", "\u1100\u1161\u110b\u1175\u11b8", "SIGN-UP", "test", "cafe", `"tests fail"`, "sig*", "हिन्दी", "#1"} {
+	for _, query := range []string{"가입", "오류 회원", "\u1100\u1161\u110b\u1175\u11b8", "SIGN-UP", "test", "cafe", `"tests fail"`, "test*", "हिन्दी", "#1"} {
 		expect(query, 1)
 	}
 	for _, query := range []string{"입가", "가입 결제", `"fail tests"`, `"`, "*", "NEAR(", "a:b OR", "\x00", "#2"} {

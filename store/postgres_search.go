@@ -37,11 +37,7 @@ func matchShared(terms []string) (condition, query string) {
 		if len(words) == 0 {
 			continue
 		}
-		phrase := "'" + strings.Join(words, "' <-> '") + "'"
-		if strings.HasSuffix(term, "*") {
-			phrase += ":*"
-		}
-		phrases = append(phrases, phrase)
+		phrases = append(phrases, "'"+strings.Join(words, "' <-> '")+"'")
 	}
 	return "search.words @@ to_tsquery('stems', ?)", strings.Join(phrases, " & ")
 }

@@ -133,7 +133,7 @@ func (q Queries) fewIssuesPassing(f IssueFilter) (words []string, few bool, err 
 	return words, true, nil
 }
 
-// issueWord starts with a letter that no prefix in a search is likely to be.
+// issueWord is what stands for an issue in the index.
 func issueWord(id core.IssueID) string { return fmt.Sprint("ǂ", id) }
 
 // index writes one batch of the comments from first to last, and returns how far it came.
@@ -177,7 +177,8 @@ type Hit struct {
 }
 
 // Search returns the comments that hold all the terms, newest first, from
-// before a comment (0: from the end). A term that ends in * matches any ending.
+// before a comment (0: from the end).
+// There is no wildcard: the index holds stems, which "authenticat*" would not match.
 func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, before core.CommentID, limit int) ([]*Hit, error) {
 	if err := x.CatchUp(ctx); err != nil {
 		return nil, err
@@ -185,9 +186,6 @@ func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, befor
 	var match []string
 	for _, term := range terms {
 		match = append(match, `"`+strings.ReplaceAll(spaced(term), `"`, " ")+`"`)
-		if strings.HasSuffix(term, "*") {
-			match = append(match, "*")
-		}
 	}
 	condition, words := "search MATCH ?", "words: ("+strings.Join(match, " ")+")"
 	if x.Store.Shared() {

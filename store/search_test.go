@@ -35,7 +35,7 @@ func TestSearchWithAFilterThatFewIssuesPass(t *testing.T) {
 		want   []int
 	}{
 		{"checkout", IssueFilter{Workspaces: shop}, []int{600, 599, 598}},
-		{"check*", IssueFilter{Workspaces: shop, Status: core.Waiting}, []int{70, 7}},
+		{"failing", IssueFilter{Workspaces: shop, Status: core.Waiting}, []int{70, 7}},
 		{"checkout", IssueFilter{Workspaces: shop, Agent: "QA"}, []int{71, 70}},
 		{"checkout", IssueFilter{Workspaces: shop, Agent: "QA", Status: core.Done}, []int{71}},
 		{"checkout", IssueFilter{Workspaces: shop, Status: core.Working}, nil},

@@ -195,7 +195,7 @@ func (s *Server) numbered(number int, workspaces []string) (api.Issues, error) {
 // excerpt returns the stretch of body in which the term stands, or else its beginning.
 func excerpt(body, term string) string {
 	const leadIn, length = 40, 160
-	at := strings.Index(strings.ToLower(body), strings.ToLower(strings.TrimSuffix(term, "*"))) - leadIn
+	at := strings.Index(strings.ToLower(body), strings.ToLower(strings.Trim(term, "*"))) - leadIn
 	if at > 0 && at < len(body) {
 		body = "…" + strings.ToValidUTF8(body[at:], "")
 	}

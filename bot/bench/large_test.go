@@ -47,9 +47,9 @@ func BenchmarkLarge(b *testing.B) {
 	const shop = "/workspaces/shop"
 	for _, call := range []string{
 		"GET /", "GET /?status=open", "GET /?agent=QA", "GET /?agent=Designer", "GET /?q=checkout", "GET /?q=결제", "GET /?q=walrus",
-		"GET /?q=checkout&agent=Designer", "GET /?q=checkout&status=waiting", "GET /?q=check*",
-		"GET " + shop + "/issues/1", "GET " + shop + "/issues/2", "GET /runs/1", "GET /schedules", "GET /agents", "GET /usage", "GET /connections",
-		"GET /api/issues", "GET /api" + shop + "/issues/1", "GET /api/runs/1", "GET /metrics", "GET /healthz",
+		"GET /?q=checkout&agent=Designer", "GET /?q=checkout&status=waiting", "GET /?q=checkout+fails", "GET /?q=%22checkout+fails%22",
+		"GET " + shop + "/issues/1", "GET " + shop + "/issues/2", "GET " + shop + "/issues/1/diff", "GET /runs/1", "GET /schedules", "GET /agents", "GET /usage", "GET /connections",
+		"GET /api/issues", "GET /api/workspaces", "GET /api" + shop + "/schedules", "GET /api/runs/1/log", "GET /api" + shop + "/issues/1", "GET /api/runs/1", "GET /metrics", "GET /healthz",
 		"POST /api" + shop + "/issues/3/comments/preview", "POST /api" + shop + "/issues/3/comments", "POST /api" + shop + "/issues",
 	} {
 		method, path, _ := strings.Cut(call, " ")
