@@ -88,7 +88,7 @@ func (b browser) sees(selector, words string) {
 
 func (b browser) click(words string) {
 	b.t.Helper()
-	b.until(holding+".click() ?? true", "button:enabled, a", words)
+	b.until(holding+".click() ?? true", "button:not([aria-disabled]), a", words)
 }
 
 func (b browser) types(selector, keys string) {

@@ -154,3 +154,37 @@ func TestIntegrationBrowserFilesAndMarkup(t *testing.T) {
 	b.until(`!document.querySelector("#thread :is(script, img, [onerror], [href^=javascript])")`)
 	holds(t, h.Agent("Lead").Next().Prompt, `<attachment name="메모.txt">`)
 }
+
+func TestIntegrationBrowserOfferContinueAndRetry(t *testing.T) {
+	h := bottest.New(t, core.Slack)
+	h.Workspace = `handoff = "ask"`
+	h.Agent("Backend").Replies("@QA check")
+	h.Agent("QA").Does(failWith(401), bottest.Answer("Done. **@Writer** may look."))
+	h.StartBinary()
+	b := signIn(t, h.Dashboard())
+	b.tabTo("body")
+	b.press("@Bakend add the endpoint")
+	b.sees("#verdict", "offers Backend")
+	b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	b.until(`document.querySelector("#thread") && (window.notReloaded = true)`)
+
+	var ran []string
+	for _, tt := range []struct{ button, key, starts string }{
+		{"Call Backend", kb.Enter, "Backend"}, {"Continue", " ", "QA"}, {"Retry", kb.Enter, "QA"}, {"Call Writer", "", "Writer"},
+	} {
+		b.sees("#thread button", tt.button)
+		h.ExpectRuns(ran...)
+		b.until(`!document.querySelector(".run.running")`) // the page has come to rest too
+		if b.tabTo(tt.button); tt.key == "" {
+			b.do(chromedp.Click("button:focus"))
+		}
+		b.press(tt.key)
+		h.Agent(tt.starts).Next()
+		ran = append(ran, tt.starts)
+	}
+	b.sees(".agent", "Writer is done.")
+	b.until(`window.notReloaded && document.querySelector("#toast").hidden && !document.querySelector("#thread .primary")`)
+	b.click("Call Backend")
+	b.sees("#toast", "Backend has been called for that message already.")
+	h.ExpectRuns(ran...)
+}

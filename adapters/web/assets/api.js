@@ -13,12 +13,20 @@ export async function call(method, path, body, headers) {
 
 let fading;
 
-export function toast(text) {
+function toast(text) {
   const box = document.getElementById("toast");
   box.textContent = text;
   box.hidden = false;
   clearTimeout(fading);
   fading = setTimeout(() => (box.hidden = true), 8000);
+}
+
+// whileBusy does a button's work, unless it is at work already. A disabled button would lose the focus.
+export async function whileBusy(button, work) {
+  if (button.ariaDisabled) return;
+  button.ariaDisabled = true;
+  await work().catch((error) => toast(error.message));
+  button.ariaDisabled = null;
 }
 
 // latest returns a function that asks after a pause in typing, and shows only the newest answer.

@@ -1,4 +1,4 @@
-import { call, latest, root, toast } from "./api.js";
+import { call, latest, root, whileBusy } from "./api.js";
 import { refresh } from "./live.js";
 
 export function compose(form) {
@@ -40,22 +40,18 @@ export function compose(form) {
   body.addEventListener("paste", (event) => attach(event, event.clipboardData));
   body.addEventListener("drop", (event) => attach(event, event.dataTransfer));
 
-  form.addEventListener("submit", async (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (send.disabled) return;
-    const message = new FormData(form);
-    if (!files.files.length) message.delete("files");
-    send.disabled = body.readOnly = true;
-    try {
-      const { issue } = await call("POST", path, message, { "Idempotency-Key": key });
+    whileBusy(send, async () => {
+      const message = new FormData(form);
+      if (!files.files.length) message.delete("files");
+      body.readOnly = true;
+      const { issue } = await call("POST", path, message, { "Idempotency-Key": key }).finally(() => (body.readOnly = false));
       form.reset();
       changed();
       if (location.pathname + location.search === root + issue.path) refresh();
       else location.assign(root + issue.path);
-    } catch (error) {
-      toast(error.message);
-    }
-    send.disabled = body.readOnly = false;
+    });
   });
 }
 

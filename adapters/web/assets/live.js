@@ -1,5 +1,6 @@
 // The server renders the page anew after each change, and only the children of
-// [data-live] that differ are replaced, so focus, selection and typing stay.
+// [data-live] that differ are replaced, so selection and typing stay. One that
+// holds the focus is changed in place.
 
 import { root } from "./api.js";
 
@@ -45,29 +46,40 @@ export async function refresh() {
 
 function show(page) {
   const atEnd = innerHeight + scrollY >= document.documentElement.scrollHeight - 80;
-  const focused = document.activeElement.closest("[data-live] > *")?.id;
+  const focused = [];
+  for (let element = document.activeElement; element; element = element.parentElement) focused.push(element);
   for (const region of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(region.id);
     if (fresh) morph(region, fresh);
   }
-  if (focused && document.activeElement === document.body) {
-    const successor = document.getElementById(focused);
-    (successor?.querySelector("button") ?? successor)?.focus({ preventScroll: true });
+  // If a control has gone, the focus goes to what held it: on another button, the next key would do something else.
+  const heir = focused.find((element) => element.isConnected);
+  if (heir !== document.activeElement) {
+    if (heir !== focused[0]) heir.tabIndex = -1;
+    heir.focus({ preventScroll: true });
   }
   decorate();
   if (atEnd && document.querySelector("[data-follow]")) toEnd();
 }
 
-function morph(region, fresh) {
-  const shown = new Map([...region.children].map((child) => [child.id, child]));
-  const wanted = [...fresh.children].map((child) => {
-    const old = shown.get(child.id);
-    if (old && rendered.get(old) === child.outerHTML) return old;
-    rendered.set(child, child.outerHTML);
-    return child;
+// identity is the same for an element and its next version.
+const identity = (node) => node.id || JSON.stringify([node.nodeName, node.classList?.[0], node.getAttribute?.("href"), node.dataset]);
+
+function morph(parent, fresh) {
+  const shown = Map.groupBy(parent.childNodes, identity);
+  const wanted = [...fresh.childNodes].map((child) => {
+    const old = shown.get(identity(child))?.shift(), html = child.outerHTML;
+    if (html && rendered.get(old) === html) return old;
+    const kept = old?.contains(document.activeElement) ? old : child;
+    rendered.set(kept, html);
+    if (kept === old) {
+      for (const { name, value } of child.attributes) old.setAttribute(name, value);
+      morph(old, child);
+    }
+    return kept;
   });
-  for (const child of shown.values()) if (!wanted.includes(child)) child.remove();
-  wanted.forEach((child, n) => region.children[n] === child || region.insertBefore(child, region.children[n] ?? null));
+  for (const child of [...parent.childNodes]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, n) => parent.childNodes[n] === child || parent.insertBefore(child, parent.childNodes[n] ?? null));
 }
 
 function toEnd() {

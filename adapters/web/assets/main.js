@@ -1,4 +1,4 @@
-import { call, root, toast } from "./api.js";
+import { call, root, whileBusy } from "./api.js";
 import { compose } from "./composer.js";
 import { goLive, refresh } from "./live.js";
 import { editSchedule } from "./schedule.js";
@@ -14,21 +14,24 @@ document.addEventListener("click", async (event) => {
   if (!button) return;
   const { press: action, control, post, delete: remove, then, confirm: question } = button.dataset;
   if (question && !confirm(question)) return;
-  button.disabled = true;
-  try {
+  await whileBusy(button, async () => {
     if (remove) await call("DELETE", remove);
     else if (post) await call("POST", post);
     else await call("POST", button.closest("[data-actions]").dataset.actions, { action, control });
-    if (then) return location.assign(then);
-  } catch (error) {
-    toast(error.message);
-  }
-  button.disabled = false;
+    if (then) location.assign(then);
+  });
   refresh();
 });
 
+// An arrow key changes a list, and so loads the page. The focus comes back for the next one.
 for (const form of document.querySelectorAll("[data-filters]")) {
-  form.addEventListener("change", (event) => event.target.matches("select") && form.submit());
+  form.elements[sessionStorage.filter]?.focus();
+  delete sessionStorage.filter;
+  form.addEventListener("change", ({ target }) => {
+    if (!target.matches("select")) return;
+    sessionStorage.filter = target.name;
+    form.submit();
+  });
 }
 document.querySelectorAll("[data-composer]").forEach(compose);
 document.querySelectorAll("[data-schedule]").forEach(editSchedule);

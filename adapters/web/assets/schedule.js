@@ -1,4 +1,4 @@
-import { call, latest, root, toast } from "./api.js";
+import { call, latest, root, whileBusy } from "./api.js";
 
 export function editSchedule(form) {
   const { schedule: path, method, preview } = form.dataset;
@@ -15,14 +15,12 @@ export function editSchedule(form) {
       plan.classList.toggle("problem", Boolean(error));
     },
   ));
-  form.addEventListener("submit", async (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
     const changes = Object.fromEntries(Object.entries(read()).filter(([name, value]) => value !== saved[name]));
-    try {
+    whileBusy(form.querySelector("button"), async () => {
       const schedule = await call(method, path, changes);
       location.assign(root + (method === "PATCH" ? "/schedules" : schedule.path));
-    } catch (error) {
-      toast(error.message);
-    }
+    });
   });
 }
