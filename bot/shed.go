@@ -27,14 +27,16 @@ func shedMemory(ctx context.Context, db *store.Store) {
 			quiet = time.After(quietAfter)
 		case <-quiet:
 			db.Shrink()
-			debug.FreeOSMemory()
+			shed()
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-var shedStartUp = sync.OnceFunc(func() {
+var shedStartUp = sync.OnceFunc(shed)
+
+func shed() {
 	debug.FreeOSMemory()
 	unmapProgram()
-})
+}

@@ -8,9 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unmapProgram lets go of the pages of baton's own file, as each library's
-// initialisation has touched some, PostgreSQL's too. Those in use come back
-// from the system's file cache.
+// unmapProgram lets go of the pages of baton's own file, of which the kernel maps
+// far more than are used. They stay in its file cache, and come back from there.
 func unmapProgram() {
 	self, _ := os.Executable()
 	maps, _ := os.ReadFile("/proc/self/smaps")

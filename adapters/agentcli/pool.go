@@ -5,13 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"baton/adapters/agentcli/driver"
 	"baton/core"
 )
 
@@ -74,14 +74,8 @@ var ownFiles = []string{".claude/CLAUDE.md", ".claude/settings.json", ".codex/AG
 
 func (in *instance) stateOfFiles() string {
 	state := stateOf(in.launch.Dir, agentFiles) + stateOf(in.launch.Env.Get("HOME"), ownFiles)
-	// In a subfolder, the files of the folders above it count too, up to the repository's top.
-	above := ""
-	for dir := in.launch.Dir; dir != filepath.Dir(dir); {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return state + above
-		}
-		dir = filepath.Dir(dir)
-		above += stateOf(dir, instructionFiles)
+	for _, above := range driver.UpToRepository(in.launch.Dir)[1:] {
+		state += stateOf(above, instructionFiles)
 	}
 	return state
 }

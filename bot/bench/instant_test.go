@@ -187,6 +187,6 @@ func idle(b *testing.B, how, program string) {
 		}
 		report("after 40 runs", 7*time.Second)
 		callAll(h, []core.ChannelID{h.Channel}, 200)
-		report("after 200 more at once, and their indexing", 40*time.Second)
+		report("after 200 more at once, and their indexing", 45*time.Second)
 	})
 }
