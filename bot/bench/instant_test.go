@@ -110,8 +110,17 @@ func BenchmarkInstant(b *testing.B) {
 		row(e.name+": message → instant agent starts", toStart, "a commit and a spawn", baseStart, target{ratio: 2})
 		row(e.name+": hand-off → next one starts", handoff, "a commit and a spawn", baseHandoff, target{ratio: 2})
 		row(e.name+": message → instant agent → reply", toReply, "two commits and a spawn", baseReply, target{ratio: 2})
+		if e.name == "ask" {
+			var start samples
+			for range 200 {
+				start.add(timed(func() { h.Must(h.CommandAsIs("version").Run()) }))
+			}
+			fmt.Printf("| Of that, starting the program, as for `baton version` | %s | %s | | | |\n", ms(start.at(50)), ms(start.at(95)))
+		}
 	})
 }
+
+const workers = 4 // the default
 
 func BenchmarkBurst(b *testing.B) {
 	for _, threads := range []int{200, 2000} {
@@ -122,7 +131,6 @@ func BenchmarkBurst(b *testing.B) {
 }
 
 func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
-	const workers = 4 // the default
 	team := newInstantTeam(h)
 	h.Program = installed(b)
 	// One workspace queues at most 1,000 runs.
@@ -132,7 +140,7 @@ func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
 		h.Extra += h.OtherWorkspace(fmt.Sprint("other", n), channels[n+1], "Backend")
 	}
 	h.StartBinary()
-	var ours, baseline samples
+	var ours, baseline, own samples
 	for range max(1, 1000/threads) {
 		began := time.Now()
 		var spawns errgroup.Group
@@ -143,10 +151,12 @@ func burst(b *testing.B, e entrance, h *bottest.Harness, threads int) {
 		h.Must(spawns.Wait())
 		baseline.add(time.Since(began))
 
+		before := cpu(b, h.PID())
 		ours.add(timed(func() { callAll(h, channels, threads) }))
+		own.add((cpu(b, h.PID()) - before) / time.Duration(threads))
 		time.Sleep(2 * time.Second) // the status messages' last edits
 	}
-	what := fmt.Sprintf("%s: %d threads at once (peak %.0f MB)", e.name, threads, megabytes(b, h.PID(), "VmHWM"))
+	what := fmt.Sprintf("%s: %d threads at once (peak %.0f MB; %s of baton's CPU each)", e.name, threads, megabytes(b, h.PID(), "VmHWM"), ms(own.at(50)))
 	row(what, ours, "spawning them directly", baseline, target{ratio: 1.5})
 }
 

@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"baton/adapters/agentcli"
 	"baton/bot/bottest"
@@ -59,8 +63,8 @@ func wayToModel(e entrance, h *bottest.Harness, cli fakemodel.CLI, agents int) {
 	door, bare := e.door(h), newBareCLI(h, cli, arrived)
 	settle := func() { time.Sleep(readyIn[cli]) }
 
-	var cold, started, running, bareHandoff, thread, handoff, followUp samples
-	for range rounds {
+	var cold, started, running, coldHandoff, bareHandoff, thread, afterCommit, handoff, followUp samples
+	for round := range rounds {
 		settle()
 		cold.add(bare.cold())
 		settle()
@@ -79,14 +83,26 @@ func wayToModel(e entrance, h *bottest.Harness, cli fakemodel.CLI, agents int) {
 		followUp.add((<-arrived).Sub(began))
 		c.answered(first)
 
-		if agents > 1 {
+		if agents == 1 {
+			settle()
+			h.Must(os.WriteFile(filepath.Join(h.Dir, "round.txt"), fmt.Append(nil, round), 0o600))
+			h.Git("add", "round.txt")
+			h.Git("-c", "user.name=ines", "-c", "user.email=ines@shop.example", "commit", "-m", "Another round")
+			began = time.Now()
+			c = door.open("@" + first + " look at this")
+			afterCommit.add((<-arrived).Sub(began))
+			c.answered(first)
+		} else {
 			settle()
 			c = door.open("@" + first + " look, then hand off")
 			<-arrived
 			handoff.add((<-arrived).Sub(<-handedOff))
 			c.answered(second)
 			settle()
-			bareHandoff.add(bare.handoff(first, settle, handedOff))
+			bareHandoff.add(bare.handoff(first, settle, handedOff, true))
+			if cli != fakemodel.Codex {
+				coldHandoff.add(bare.handoff(first, settle, handedOff, false))
+			}
 		}
 	}
 
@@ -95,13 +111,43 @@ func wayToModel(e entrance, h *bottest.Harness, cli fakemodel.CLI, agents int) {
 		row(name+"new thread", thread, "cold start", cold, target{ratio: 1.0 / 3})
 	}
 	row(name+"new thread", thread, "started beforehand", started, target{1.25, 10 * time.Millisecond})
+	if agents == 1 && cli != fakemodel.Codex {
+		row(name+"new thread after a commit", afterCommit, "cold start", cold, target{ratio: 1.0 / 3})
+	}
 	if agents > 1 {
 		if cli != fakemodel.Codex {
-			row(name+"hand-off", handoff, "cold start", cold, target{ratio: 1.0 / 3})
+			row(name+"hand-off", handoff, "to a cold start", coldHandoff, target{ratio: 1.0 / 3})
 		}
 		row(name+"hand-off", handoff, "started beforehand", bareHandoff, target{1.25, 10 * time.Millisecond})
 	}
 	row(name+"follow-up", followUp, "the running CLI", running, target{1.15, 5 * time.Millisecond})
+}
+
+// BenchmarkModelBurst is BenchmarkBurst on the real Claude Code, where each thread gets a worktree too.
+func BenchmarkModelBurst(b *testing.B) {
+	const threads = 200
+	arrived := make(chan time.Time, 2*threads)
+	h := bottest.New(b, core.Slack)
+	h.Program = installed(b)
+	h.MakeRepository()
+	h.UseModel(func(r fakemodel.Request) fakemodel.Step {
+		arrived <- r.At
+		return fakemodel.Say("Done.")
+	})
+	h.Hire(fakemodel.Agent("Backend", fakemodel.Claude))
+	bare := newBareCLI(h, fakemodel.Claude, arrived)
+	baseline := timed(func() {
+		var spawns errgroup.Group
+		spawns.SetLimit(workers)
+		for range threads {
+			spawns.Go(func() error { bare.cold(); return nil })
+		}
+		h.Must(spawns.Wait())
+	})
+	h.StartBinary()
+	ours := timed(func() { callAll(h, []core.ChannelID{h.Channel}, threads) })
+	what := fmt.Sprintf("claude, Slack: %d threads at once (peak %.0f MB)", threads, megabytes(b, h.PID(), "VmHWM"))
+	row(what, samples{ours}, "spawning them directly", samples{baseline}, target{ratio: 1.5})
 }
 
 // bareCLI is the CLI with nothing around it but its protocol: no chat, no database, no worktree to make.
@@ -154,13 +200,15 @@ func (c bareCLI) warm(settle func()) (started, running time.Duration) {
 	return started, running
 }
 
-// handoff times from the model's answer to one CLI until the request of another, which was started beforehand.
-func (c bareCLI) handoff(first string, settle func(), handedOff <-chan time.Time) time.Duration {
+// handoff times from the model's answer to one CLI until the request of another, which starts beforehand or only then.
+func (c bareCLI) handoff(first string, settle func(), handedOff <-chan time.Time, beforehand bool) time.Duration {
 	r, next := c.runtime(), c.runtime()
 	defer r.Close()
 	defer next.Close()
 	r.Prepare(c.launch)
-	next.Prepare(c.launch)
+	if beforehand {
+		next.Prepare(c.launch)
+	}
 	settle()
 	c.turn(r, "", "You are "+first+", an agent in the team's workspace. Look, then hand off")
 	arrived, _ := c.turn(next, "", "go on")

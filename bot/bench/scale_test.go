@@ -117,13 +117,13 @@ func BenchmarkSoak(b *testing.B) {
 			continue
 		}
 		bottest.Await(b, "the runs to end", func() bool { backlog, _ := h.DB().Backlog(); return backlog == store.Backlog{} })
-		time.Sleep(4 * time.Second)
+		time.Sleep(4 * time.Second) // not so long that it gives memory back
 		files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", h.PID()))
 		h.Must(err)
 		_, goroutines, _ := strings.Cut("\n"+h.Dashboard().Get("/metrics"), "\ngo_goroutines ")
 		goroutines, _, _ = strings.Cut(goroutines, "\n")
-		fmt.Printf("| After %d runs | %.1f MB resident, %s goroutines, %d open files, %d children | | | | flat |\n",
-			runs, megabytes(b, h.PID(), "VmRSS"), goroutines, len(files), children(h.PID()))
+		fmt.Printf("| After %d runs | %.1f MB resident, %.1f of it private, %s goroutines, %d open files, %d children | | | | flat |\n",
+			runs, megabytes(b, h.PID(), "VmRSS"), megabytes(b, h.PID(), "RssAnon"), goroutines, len(files), children(h.PID()))
 	}
 }
 
