@@ -30,7 +30,8 @@ type Store struct {
 type Queries struct{ db *gorm.DB }
 
 const (
-	pragmas = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
+	pragmas = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)" +
+		"&_pragma=cache_size(-512)" // in KB; the system caches the file too
 	readers = 4
 )
 

@@ -73,11 +73,11 @@ func purposeOf(l core.Launch, issue core.IssueID, conversation string) purpose {
 var ownFiles = []string{".claude/CLAUDE.md", ".claude/settings.json", ".codex/AGENTS.md", ".codex/config.toml", ".gemini/GEMINI.md", ".gemini/settings.json"}
 
 func (in *instance) stateOfFiles() string {
-	state := stateOf(in.launch.Dir, agentFiles) + stateOf(in.launch.Env.Get("HOME"), ownFiles)
+	states := []string{stateOf(in.launch.Dir, agentFiles), stateOf(in.launch.Env.Get("HOME"), ownFiles)}
 	for _, above := range driver.UpToRepository(in.launch.Dir)[1:] {
-		state += stateOf(above, instructionFiles)
+		states = append(states, stateOf(above, instructionFiles))
 	}
-	return state
+	return strings.Join(states, "\n")
 }
 
 // stateOf changes when one of the files in dir does, or a file that they import.
