@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +31,7 @@ func BenchmarkLarge(b *testing.B) {
 
 	for _, h := range []*bottest.Harness{small, large} {
 		h.Agent("Backend").Runtime = core.AnyCommand
+		h.Workspace = `isolation = "shared"` // or git's time would hide the database's
 		h.StartBinary()
 	}
 	compare("message → reply", 101, func(h *bottest.Harness) time.Duration {
@@ -44,12 +47,19 @@ func BenchmarkLarge(b *testing.B) {
 			})
 		})
 	}
+	for _, h := range []*bottest.Harness{small, large} {
+		h.Stop()
+		h.Workspace = ""
+		h.StartBinary()
+	}
+	time.Sleep(2 * time.Second) // the spares
 	const shop = "/workspaces/shop"
 	for _, call := range []string{
 		"GET /", "GET /?status=open", "GET /?agent=QA", "GET /?agent=Designer", "GET /?q=checkout", "GET /?q=결제", "GET /?q=walrus",
 		"GET /?q=checkout&agent=Designer", "GET /?q=checkout&status=waiting", "GET /?q=checkout+fails", "GET /?q=%22checkout+fails%22",
 		"GET " + shop + "/issues/1", "GET " + shop + "/issues/2", "GET " + shop + "/issues/1/diff", "GET /runs/1", "GET /schedules", "GET /agents", "GET /usage", "GET /connections",
-		"GET /api/issues", "GET /api/workspaces", "GET /api" + shop + "/schedules", "GET /api/runs/1/log", "GET /api" + shop + "/issues/1", "GET /api/runs/1", "GET /metrics", "GET /healthz",
+		"GET /api/issues", "GET /api/workspaces", "GET /api" + shop + "/schedules", "GET /api/runs/1/log", "GET /api" + shop + "/issues/1/diff",
+		"GET " + shop + "/schedules/new", "GET /api/entries/c1", "GET /api" + shop + "/issues/1", "GET /api/runs/1", "GET /metrics", "GET /healthz",
 		"POST /api" + shop + "/issues/3/comments/preview", "POST /api" + shop + "/issues/3/comments", "POST /api" + shop + "/issues",
 	} {
 		method, path, _ := strings.Cut(call, " ")
@@ -72,6 +82,12 @@ func BenchmarkLarge(b *testing.B) {
 func filled(b *testing.B, issues int) *bottest.Harness {
 	h := bottest.New(b, core.Slack)
 	h.Roster = []string{"Backend", "QA", "Designer"}
+	h.MakeRepository()
+	h.Agent("QA").Does(func(turn *bottest.Turn) {
+		turn.Step("echo fixed > cart.txt")
+		h.Must(os.WriteFile(filepath.Join(turn.Dir, "cart.txt"), []byte("fixed\n"), 0o600))
+		turn.Answer("QA is done.")
+	})
 	h.StartBinary()
 	for n := range 5 {
 		h.Dashboard().Say(min(n, 1), fmt.Sprintf("@QA the **checkout** fails at step %d: 결제 오류", n))
