@@ -46,16 +46,6 @@ func TestMentionCases(t *testing.T) {
 	}
 }
 
-// bracketed shows each mark in its place.
-func bracketed(text core.Text) string {
-	out, at := "", 0
-	for _, m := range text.Marks {
-		out += text.Body[at:m.Start] + "[" + string(m.Kind) + " " + text.Body[m.Start:m.End] + "]"
-		at = m.End
-	}
-	return out + text.Body[at:]
-}
-
 func TestText(t *testing.T) {
 	w := newWorld(t)
 	w.connect()
@@ -81,7 +71,7 @@ func TestText(t *testing.T) {
 		{"too late", object{"type": 19, "referenced_message": nil}, "too late"},
 	} {
 		text := w.heard(w.SayWith(w.ines, w.dev, c.wire, c.fields)).Text
-		w.equal(bracketed(text), c.want)
+		w.equal(fakechat.Bracketed(text), c.want)
 		w.equal(route.Decide(text, roster).Calls, []string{})
 	}
 }
@@ -124,8 +114,8 @@ func TestOnlyWhatOthersSayArrives(t *testing.T) {
 	w.Delete(reply)
 	w.Dispatch("MESSAGE_DELETE_BULK", object{"guild_id": fakediscord.GuildID, "channel_id": w.dev, "ids": []string{"7"}})
 
-	w.equal(w.inbox.deletions.await(t, 2), []string{string(w.dev) + "/" + string(reply.ID), string(w.dev) + "/7"})
-	all := w.inbox.messages.all()
+	w.equal(w.inbox.deletions.Await(t, 2), []string{string(w.dev) + "/" + string(reply.ID), string(w.dev) + "/7"})
+	all := w.inbox.messages.All()
 	w.equal(bodies(all), []string{"see https://example.com", "edited\n\nExample", "oops"})
 	w.equal([]bool{all[0].EditedAt.IsZero(), all[1].EditedAt.IsZero()}, []bool{true, false})
 }

@@ -20,8 +20,6 @@ import (
 	"baton/core"
 )
 
-const patience = 20 * time.Second
-
 // running lets each test end without waiting out the library's second of closing.
 var running sync.WaitGroup
 
@@ -51,7 +49,7 @@ type world struct {
 	*fakediscord.Server
 	chat  *Chat
 	inbox *inbox
-	log   *recorder[string]
+	log   *fakechat.Record[string]
 	dev   core.ChannelID
 	ines  core.UserID
 }
@@ -63,7 +61,7 @@ func newWorld(t *testing.T) *world {
 
 func newSerialWorld(t *testing.T) *world {
 	fake := fakediscord.New()
-	w := &world{T: t, Server: fake, dev: fake.NewChannel(), ines: fake.NewPerson("ines"), log: &recorder[string]{}, inbox: &inbox{}}
+	w := &world{T: t, Server: fake, dev: fake.NewChannel(), ines: fake.NewPerson("ines"), log: &fakechat.Record[string]{}, inbox: &inbox{}}
 	w.restart()
 	t.Cleanup(func() {
 		if v := fake.Violations(); len(v) > 0 {
@@ -89,7 +87,7 @@ func (w *world) start() {
 func (w *world) connect() {
 	w.start()
 	w.until("the server is known", func() bool { return w.chat.known.rolesOf(fakediscord.GuildID) != nil })
-	w.inbox.connections.await(w.T, 1)
+	w.inbox.connections.Await(w.T, 1)
 }
 
 func (w *world) until(what string, condition func() bool) {
@@ -99,10 +97,8 @@ func (w *world) until(what string, condition func() bool) {
 
 func until(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
+	if !fakechat.Eventually(condition) {
+		t.Fatalf("timed out waiting until %s", what)
 	}
 }
 
@@ -110,7 +106,7 @@ func until(t *testing.T, what string, condition func() bool) {
 func (w *world) heard(sent fakechat.Sent) (m core.Message) {
 	w.Helper()
 	w.until("the message arrives", func() bool {
-		all := w.inbox.messages.all()
+		all := w.inbox.messages.All()
 		i := slices.IndexFunc(all, func(m core.Message) bool { return m.ID == sent.ID })
 		if i >= 0 {
 			m = all[i]
@@ -184,44 +180,21 @@ func (w *world) lines(in core.Thread) (all []string) {
 	return all
 }
 
-type recorder[T any] struct {
-	mu   sync.Mutex
-	list []T
-}
-
-func (r *recorder[T]) add(v T) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.list = append(r.list, v)
-}
-
-func (r *recorder[T]) all() []T {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clip(r.list)
-}
-
-func (r *recorder[T]) await(t *testing.T, n int) []T {
-	t.Helper()
-	until(t, fmt.Sprintf("there are %d in a %T", n, r), func() bool { return len(r.all()) >= n })
-	return r.all()
-}
-
-type logWriter struct{ *recorder[string] }
+type logWriter struct{ *fakechat.Record[string] }
 
 func (l logWriter) Write(p []byte) (int, error) {
-	l.add(string(p))
+	l.Add(string(p))
 	return len(p), nil
 }
 
 // inbox records what it is told. Its functions are set before the adapter runs.
 type inbox struct {
-	messages    recorder[core.Message]
-	deletions   recorder[string]
-	commands    recorder[core.Command]
-	presses     recorder[core.Press]
-	connections recorder[int] // how many messages came before each
-	causes      recorder[error]
+	messages    fakechat.Record[core.Message]
+	deletions   fakechat.Record[string]
+	commands    fakechat.Record[core.Command]
+	presses     fakechat.Record[core.Press]
+	connections fakechat.Record[int] // how many messages came before each
+	causes      fakechat.Record[error]
 
 	receive func(core.Message) error
 	reply   func(nameOrAction string) core.Reply
@@ -234,22 +207,22 @@ func (i *inbox) Receive(_ context.Context, m core.Message) error {
 			return err
 		}
 	}
-	i.messages.add(m)
+	i.messages.Add(m)
 	return nil
 }
 
 func (i *inbox) Delete(_ context.Context, ch core.Channel, id core.MessageID) error {
-	i.deletions.add(string(ch.ID) + "/" + string(id))
+	i.deletions.Add(string(ch.ID) + "/" + string(id))
 	return nil
 }
 
 func (i *inbox) Press(_ context.Context, p core.Press) core.Reply {
-	i.presses.add(p)
+	i.presses.Add(p)
 	return i.reply(p.Action)
 }
 
 func (i *inbox) Command(_ context.Context, c core.Command) core.Reply {
-	i.commands.add(c)
+	i.commands.Add(c)
 	return i.reply(c.Name)
 }
 
@@ -257,5 +230,5 @@ func (i *inbox) Complete(_ context.Context, _ core.Command, option string) []cor
 	return i.suggest(option)
 }
 
-func (i *inbox) Connected(core.Platform)                   { i.connections.add(len(i.messages.all())) }
-func (i *inbox) Disconnected(_ core.Platform, cause error) { i.causes.add(cause) }
+func (i *inbox) Connected(core.Platform)                   { i.connections.Add(len(i.messages.All())) }
+func (i *inbox) Disconnected(_ core.Platform, cause error) { i.causes.Add(cause) }

@@ -77,7 +77,7 @@ func TestMissed(t *testing.T) {
 		}
 	}
 	w.equal(got, want)
-	if log := strings.Join(w.log.all(), ""); !strings.Contains(log, "Read Message History") || !strings.Contains(log, string(hidden)) {
+	if log := strings.Join(w.log.All(), ""); !strings.Contains(log, "Read Message History") || !strings.Contains(log, string(hidden)) {
 		t.Errorf("the log does not tell of the closed channels: %s", log)
 	}
 }

@@ -20,14 +20,14 @@ func TestCommandInAThread(t *testing.T) {
 	options := []core.Option{{Name: "agent", Value: "@QA"}, {Name: "prompt", Value: "tell @ines"}}
 	w.FailRequests("/callback", fakechat.ServerError, fakechat.LandedLost)
 	w.equal(check(w.Command(w.ines, core.ChannelID(thread.ID), "schedule add", options...))(t), fakechat.Answer{Text: "added", Public: true})
-	w.equal(w.inbox.commands.all(), []core.Command{{
+	w.equal(w.inbox.commands.All(), []core.Command{{
 		Origin: core.Origin{Channel: thread.Channel, Author: core.Author{ID: w.ines, Name: "ines", Member: true, Groups: []core.UserID{team}}},
 		Name:   "schedule add", Options: options,
 	}})
 
 	direct := w.SayDirect(w.ines, "hello").Thread
 	check(w.Press(w.ines, direct, core.Button{Action: "stop"}))(t)
-	w.equal(w.inbox.presses.all(), []core.Press{{
+	w.equal(w.inbox.presses.All(), []core.Press{{
 		Origin: core.Origin{Channel: direct.Channel, Direct: true, Author: core.Author{ID: w.ines, Name: "ines"}}, Action: "stop",
 	}})
 }
@@ -100,10 +100,10 @@ func TestGlobalLimitHoldsUpNoReply(t *testing.T) {
 
 func TestComplete(t *testing.T) {
 	w := newWorld(t)
-	var suggestions recorder[core.Suggestion]
+	var suggestions fakechat.Record[core.Suggestion]
 	w.inbox.suggest = func(option string) []core.Suggestion {
 		w.equal(option, "agent")
-		return suggestions.all()
+		return suggestions.All()
 	}
 	w.connect()
 	complete := func() []core.Suggestion {
@@ -111,7 +111,7 @@ func TestComplete(t *testing.T) {
 	}
 	w.equal(len(complete()), 0)
 	for i := range 30 {
-		suggestions.add(core.Suggestion{Label: strings.Repeat("🙂", 200), Value: fmt.Sprint(i)})
+		suggestions.Add(core.Suggestion{Label: strings.Repeat("🙂", 200), Value: fmt.Sprint(i)})
 	}
 	w.equal(len(complete()), 25)
 }

@@ -30,11 +30,11 @@ func TestLostConnectionIsReplaced(t *testing.T) {
 			w.connect()
 			w.heard(w.Say(w.ines, w.dev, "before"))
 			harm(w.Server)
-			w.equal(w.inbox.connections.await(t, 2)[:2], []int{0, 1})
+			w.equal(w.inbox.connections.Await(t, 2)[:2], []int{0, 1})
 			w.heard(w.Say(w.ines, w.dev, "after"))
 			w.until("one socket is left", func() bool { return w.Connections() == 1 })
 			w.equal(w.Identifies(), w.Connects()) // never twice on one socket
-			if cause := w.inbox.causes.all()[0]; errors.Is(cause, errSilent) != (name == "deaf") {
+			if cause := w.inbox.causes.All()[0]; errors.Is(cause, errSilent) != (name == "deaf") {
 				t.Errorf("cause: %v", cause)
 			}
 		})
@@ -54,8 +54,8 @@ func TestBrokenHandshakeIsAbandoned(t *testing.T) {
 					w.InPlaceOfReady(op)
 				}
 				w.connect()
-				if w.Connects() < 2 || len(w.inbox.causes.all()) == 0 {
-					t.Errorf("%d sockets, causes %v", w.Connects(), w.inbox.causes.all())
+				if w.Connects() < 2 || len(w.inbox.causes.All()) == 0 {
+					t.Errorf("%d sockets, causes %v", w.Connects(), w.inbox.causes.All())
 				}
 			})
 		}
@@ -68,7 +68,7 @@ func TestRefusedSessionIsNotAskedForAgainTooSoon(t *testing.T) {
 	w.SetSessionGap(time.Second)
 	w.connect()
 	w.DropSockets()
-	w.inbox.connections.await(t, 2)
+	w.inbox.connections.Await(t, 2)
 	if w.Connects() > 3 {
 		t.Errorf("%d sockets for two sessions", w.Connects())
 	}
@@ -89,7 +89,7 @@ func TestBusyInboxKeepsTheSocketAndTheOrder(t *testing.T) {
 	// The command is behind them on the socket, so the socket is still being read.
 	w.equal(check(w.Command(w.ines, w.dev, "help"))(t).Text, "here")
 	close(release)
-	w.equal(bodies(w.inbox.messages.await(t, 200)), want)
+	w.equal(bodies(w.inbox.messages.Await(t, 200)), want)
 	w.equal(w.Connects(), 1)
 }
 
@@ -100,12 +100,12 @@ func TestOverflowAsksForCatchUp(t *testing.T) {
 	release := make(chan struct{})
 	w.inbox.receive = func(core.Message) error { <-release; return nil }
 	running.Go(func() { q.work(t.Context()) })
-	w.inbox.connections.await(t, 1)
+	w.inbox.connections.Await(t, 1)
 	for range queueLength + 2 {
 		q.offer(event{kind: "MESSAGE_CREATE", data: []byte(`{"id":"1","channel_id":"2","author":{"id":"3"}}`)})
 	}
 	close(release)
-	if before := w.inbox.connections.await(t, 2)[1]; before > queueLength {
+	if before := w.inbox.connections.Await(t, 2)[1]; before > queueLength {
 		t.Errorf("told only after %d messages", before)
 	}
 }
@@ -121,7 +121,7 @@ func TestEventThatWasLetGoAsksForCatchUp(t *testing.T) {
 	w.connect()
 	w.Say(w.ines, w.dev, "first")
 	w.heard(w.Say(w.ines, w.dev, "second"))
-	w.equal(w.inbox.connections.all(), []int{0, 0})
+	w.equal(w.inbox.connections.All(), []int{0, 0})
 }
 
 func TestFailedLookUpLosesNothing(t *testing.T) {
@@ -137,12 +137,12 @@ func TestFailedLookUpLosesNothing(t *testing.T) {
 	w.FailRequests("/channels/", fakechat.ServerError, fakechat.RateLimited)
 	say("1")
 	w.equal(w.heard(fakechat.Sent{ID: "1"}).Thread, thread)
-	w.equal(len(w.inbox.connections.all()), 1)
+	w.equal(len(w.inbox.connections.All()), 1)
 
 	w.FailRequests("/members/", fakechat.ServerError, fakechat.ServerError, fakechat.ServerError, fakechat.ServerError)
 	say("2")
-	w.inbox.connections.await(t, 2)
-	w.equal(len(w.inbox.messages.all()), 1) // and not one without its roles
+	w.inbox.connections.Await(t, 2)
+	w.equal(len(w.inbox.messages.All()), 1) // and not one without its roles
 }
 
 func TestRefusalsAreSaidPlainly(t *testing.T) {
@@ -156,7 +156,7 @@ func TestRefusalsAreSaidPlainly(t *testing.T) {
 			w := newWorld(t)
 			harm(w.Server)
 			w.start()
-			if cause := w.inbox.causes.await(t, 1)[0]; !strings.Contains(cause.Error(), words) {
+			if cause := w.inbox.causes.Await(t, 1)[0]; !strings.Contains(cause.Error(), words) {
 				t.Errorf("cause: %v", cause)
 			}
 			w.equal(w.Connections(), 0)
@@ -193,10 +193,10 @@ func TestDownAtStart(t *testing.T) {
 	w.SetDown(true)
 	w.fails(w.chat.Verify(t.Context()), core.NotSent, "503")
 	w.start()
-	w.inbox.causes.await(t, 1)
+	w.inbox.causes.Await(t, 1)
 	w.FailRequests("/commands", fakechat.ServerError)
 	w.SetDown(false)
-	w.inbox.connections.await(t, 1)
+	w.inbox.connections.Await(t, 1)
 	m := w.heard(w.Say(w.ines, w.dev, "@baton hello"))
 	w.equal(m.Text.Marks[0].Kind, core.MarkBot)
 	w.post(newPost(m.Thread, "QA", "hello"))

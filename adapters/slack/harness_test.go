@@ -32,12 +32,12 @@ type world struct {
 	dev  core.Thread // the channel itself
 	ines core.UserID
 
-	messages    list[core.Message]
-	deletions   list[core.MessageID]
-	origins     list[core.Origin]
-	connections list[int] // how many messages came before each
-	causes      list[error]
-	log         list[string]
+	messages    fakechat.Record[core.Message]
+	deletions   fakechat.Record[core.MessageID]
+	origins     fakechat.Record[core.Origin]
+	connections fakechat.Record[int] // how many messages came before each
+	causes      fakechat.Record[error]
+	log         fakechat.Record[string]
 
 	// These are set before the adapter runs.
 	receive func(core.Message) error
@@ -77,16 +77,14 @@ func (w *world) start() {
 // connect returns once the adapter has done all that a greeting starts.
 func (w *world) connect() {
 	w.start()
-	w.connections.await(w, 1)
+	w.connections.Await(w, 1)
 	_, _ = w.chat.userGroups(w.Context())
 }
 
 func (w *world) until(what string, condition func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !condition(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			w.Fatalf("timed out waiting until %s; the log has %q", what, w.log.all())
-		}
+	if !fakechat.Eventually(condition) {
+		w.Fatalf("timed out waiting until %s; the log has %q", what, w.log.All())
 	}
 }
 
@@ -97,8 +95,8 @@ func (w *world) say(text string, files ...core.File) fakechat.Sent {
 func (w *world) heard(sent fakechat.Sent) core.Message {
 	w.Helper()
 	same := func(m core.Message) bool { return m.ID == sent.ID }
-	w.until("the message arrives", func() bool { return slices.ContainsFunc(w.messages.all(), same) })
-	all := w.messages.all()
+	w.until("the message arrives", func() bool { return slices.ContainsFunc(w.messages.All(), same) })
+	all := w.messages.All()
 	return all[slices.IndexFunc(all, same)]
 }
 
@@ -106,12 +104,12 @@ func (w *world) heard(sent fakechat.Sent) core.Message {
 func (w *world) settled() []string {
 	w.Helper()
 	w.until("all is acknowledged", func() bool { return w.Unacked() == 0 })
-	return bodies(w.messages.all())
+	return bodies(w.messages.All())
 }
 
 func (w *world) logged(words string) {
 	w.Helper()
-	w.until("the log says "+words, func() bool { return strings.Contains(strings.Join(w.log.all(), ""), words) })
+	w.until("the log says "+words, func() bool { return strings.Contains(strings.Join(w.log.All(), ""), words) })
 }
 
 func (w *world) ok(err error) {
@@ -162,31 +160,8 @@ func bodies(messages []core.Message) (all []string) {
 	return all
 }
 
-type list[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
-
-func (l *list[T]) add(item T) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.items = append(l.items, item)
-}
-
-func (l *list[T]) all() []T {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clip(l.items)
-}
-
-func (l *list[T]) await(w *world, n int) []T {
-	w.Helper()
-	w.until(fmt.Sprintf("a %T has %d", l, n), func() bool { return len(l.all()) >= n })
-	return l.all()
-}
-
 func (w *world) Write(line []byte) (int, error) {
-	w.log.add(string(line))
+	w.log.Add(string(line))
 	return len(line), nil
 }
 
@@ -197,26 +172,26 @@ func (i inbox) Receive(_ context.Context, m core.Message) (err error) {
 		err = i.w.receive(m)
 	}
 	if err == nil {
-		i.w.messages.add(m)
+		i.w.messages.Add(m)
 	}
 	return err
 }
 
 func (i inbox) Delete(_ context.Context, _ core.Channel, id core.MessageID) error {
-	i.w.deletions.add(id)
+	i.w.deletions.Add(id)
 	return nil
 }
 
 func (i inbox) Press(_ context.Context, p core.Press) core.Reply {
-	i.w.origins.add(p.Origin)
+	i.w.origins.Add(p.Origin)
 	return i.w.reply(p.Action)
 }
 
 func (i inbox) Command(_ context.Context, c core.Command) core.Reply {
-	i.w.origins.add(c.Origin)
+	i.w.origins.Add(c.Origin)
 	return i.w.reply(c.Line.Body)
 }
 
 func (i inbox) Complete(context.Context, core.Command, string) []core.Suggestion { return nil }
-func (i inbox) Connected(core.Platform)                                          { i.w.connections.add(len(i.w.messages.all())) }
-func (i inbox) Disconnected(_ core.Platform, cause error)                        { i.w.causes.add(cause) }
+func (i inbox) Connected(core.Platform)                                          { i.w.connections.Add(len(i.w.messages.All())) }
+func (i inbox) Disconnected(_ core.Platform, cause error)                        { i.w.causes.Add(cause) }

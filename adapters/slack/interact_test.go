@@ -32,7 +32,7 @@ func TestCommand(t *testing.T) {
 	w.configure(func(*Options) {})
 	origin, err := (&session{Chat: w.chat}).origin(w.Context(), &interaction{user: string(w.ines), channel: string(direct)})
 	w.ok(err)
-	origins := w.origins.all()
+	origins := w.origins.All()
 	w.equal([]any{origins[0].Direct, origins[1].Direct, origin.Direct, origins[0].Author.Member}, []any{false, true, false, true})
 }
 
@@ -83,6 +83,6 @@ func TestPress(t *testing.T) {
 		w.ok(err)
 		w.equal(answer, fakechat.Answer{Text: want})
 	}
-	w.equal(w.origins.all()[0], core.Origin{Channel: w.dev.Channel, Author: core.Author{ID: olga, Name: "olga"}})
+	w.equal(w.origins.All()[0], core.Origin{Channel: w.dev.Channel, Author: core.Author{ID: olga, Name: "olga"}})
 	w.equal(w.Posts(p.Thread), before) // a private reply never replaces what all can see
 }

@@ -36,19 +36,9 @@ func TestMentionCases(t *testing.T) {
 			w.equal([]any{c.Name, d.Offers}, []any{c.Name, c.Offers})
 		}
 	}
-	if len(w.messages.all()) == 0 {
+	if len(w.messages.All()) == 0 {
 		t.Error("the file has no case for Slack")
 	}
-}
-
-// bracketed shows each mark in its place.
-func bracketed(text core.Text) string {
-	out, at := "", 0
-	for _, m := range text.Marks {
-		out += text.Body[at:m.Start] + "[" + string(m.Kind) + " " + text.Body[m.Start:m.End] + "]"
-		at = m.End
-	}
-	return out + text.Body[at:]
 }
 
 func TestText(t *testing.T) {
@@ -65,9 +55,9 @@ func TestText(t *testing.T) {
 		"<http://a.example|a.example>":                 "[link a.example]",
 		"<!date^1800000000^{date} at {time}|tomorrow>": "[link tomorrow]",
 	} {
-		w.equal(bracketed(w.heard(w.SayRaw(w.ines, w.dev.Channel.ID, wire)).Text), want)
+		w.equal(fakechat.Bracketed(w.heard(w.SayRaw(w.ines, w.dev.Channel.ID, wire)).Text), want)
 	}
-	w.equal(bracketed(w.heard(w.say("@ines, mail ops@qa.example <https://a.example/?a&b> `@ines`")).Text),
+	w.equal(fakechat.Bracketed(w.heard(w.say("@ines, mail ops@qa.example <https://a.example/?a&b> `@ines`")).Text),
 		"[person @ines], mail [link ops@qa.example] <[link https://a.example/?a&b]> `@ines`")
 }
 
@@ -79,7 +69,7 @@ func TestOthersWordsCallNobody(t *testing.T) {
 		"blocks":      []object{{"type": "section", "text": object{"type": "mrkdwn", "text": "@Writer a &lt; b"}}},
 		"attachments": []object{{"author_name": "sam", "text": "@QA go\n<@" + fakeslack.BotUserID + ">"}},
 	})).Text
-	w.equal(bracketed(text), "see this\n\n[quote > @Writer a < b]\n\n[quote > sam\n> @QA go\n> @baton]")
+	w.equal(fakechat.Bracketed(text), "see this\n\n[quote > @Writer a < b]\n\n[quote > sam\n> @QA go\n> @baton]")
 	w.equal(route.Decide(text, roster).Calls, []string{})
 }
 

@@ -26,7 +26,7 @@ func TestAcknowledgesOnlyWhatIsStored(t *testing.T) {
 	w.say("never")
 	w.heard(w.say("stored"))
 	w.until("the later one is acknowledged", func() bool { return w.Unacked() < 2 })
-	w.equal([]int{w.Unacked(), len(w.connections.all())}, []int{1, 2}) // the second starts a catch-up
+	w.equal([]int{w.Unacked(), len(w.connections.All())}, []int{1, 2}) // the second starts a catch-up
 	w.logged("the disk is full")
 
 	w.RetryAfter(10 * time.Millisecond)
@@ -72,7 +72,7 @@ func TestEventsThatSlackDroppedAreCaughtUpOn(t *testing.T) {
 	w := newWorld(t)
 	w.connect()
 	w.SendFrame(`{"type":"events_api","envelope_id":"e1","payload":{"type":"app_rate_limited","minute_rate_limited":1518467820}}`)
-	w.connections.await(w, 2)
+	w.connections.Await(w, 2)
 	w.equal(w.Connects(), 1)
 }
 
@@ -84,12 +84,12 @@ func TestDisconnectFrames(t *testing.T) {
 	w.equal(w.Connects(), 1)
 
 	w.SendFrame(`{"type":"disconnect","reason":"refresh_requested"}`)
-	w.equal(w.connections.await(w, 2), []int{0, 1})
-	w.equal(w.causes.all(), []error{})
+	w.equal(w.connections.Await(w, 2), []int{0, 1})
+	w.equal(w.causes.All(), []error{})
 
 	w.until("the old socket is gone", func() bool { return w.Connections() == 1 })
 	w.SendFrame(`{"type":"disconnect","reason":"link_disabled"}`)
-	cause := w.causes.await(w, 1)[0]
+	cause := w.causes.Await(w, 1)[0]
 	w.fails(cause, core.NotSent, "turn on Socket Mode")
 	w.equal(askedWait(cause), maxBackoff)
 }
@@ -100,7 +100,7 @@ func TestReconnectsAreThrottled(t *testing.T) {
 	w.TurnAway("refresh_requested")
 	began := time.Now()
 	w.start()
-	w.connections.await(w, 10)
+	w.connections.Await(w, 10)
 	if took := time.Since(began); took < 300*time.Millisecond {
 		t.Errorf("ten connections in %s", took)
 	}
@@ -111,7 +111,7 @@ func TestRateLimitOnConnectingIsObeyed(t *testing.T) {
 	w.EnforceRateLimits()
 	w.TurnAway("refresh_requested")
 	w.start()
-	if wait := askedWait(w.causes.await(w, 1)[0]); wait < 30*time.Second {
+	if wait := askedWait(w.causes.Await(w, 1)[0]); wait < 30*time.Second {
 		t.Errorf("waits %s", wait)
 	}
 	w.equal(w.Calls("apps.connections.open"), 4)
@@ -122,13 +122,13 @@ func TestDeafSocketIsReplaced(t *testing.T) {
 	w.configure(func(o *Options) { o.Silence = 60 * time.Millisecond })
 	w.start()
 	for round := 1; round <= 15; round++ {
-		greeted := len(w.connections.await(w, round))
+		greeted := len(w.connections.Await(w, round))
 		w.GoDeaf()
-		w.connections.await(w, greeted+1)
+		w.connections.Await(w, greeted+1)
 	}
 	w.until("one socket is left", func() bool { return w.Connections() == 1 })
-	w.equal(w.causes.all()[0], "nothing came from Slack for 60ms, so baton is reconnecting")
-	w.until("a message is heard", func() bool { w.say("still here"); return len(w.messages.all()) > 0 })
+	w.equal(w.causes.All()[0], "nothing came from Slack for 60ms, so baton is reconnecting")
+	w.until("a message is heard", func() bool { w.say("still here"); return len(w.messages.All()) > 0 })
 }
 
 func TestQuietSocketIsLeftAlone(t *testing.T) {
@@ -142,16 +142,16 @@ func TestQuietSocketIsLeftAlone(t *testing.T) {
 	clock.connect()
 	for round := 2; round <= 3; round++ {
 		clock.GoDeaf()
-		clock.connections.await(clock, round)
+		clock.connections.Await(clock, round)
 	}
-	w.equal([]any{w.Connects(), w.causes.all()}, []any{1, []error{}})
+	w.equal([]any{w.Connects(), w.causes.All()}, []any{1, []error{}})
 }
 
 func TestRevokedToken(t *testing.T) {
 	w := newWorld(t)
 	w.connect()
 	w.RevokeToken()
-	cause := w.causes.await(w, 2)[1]
+	cause := w.causes.Await(w, 2)[1]
 	w.fails(cause, core.NotSent, "SLACK_BOT_TOKEN was refused by Slack (token_revoked); set it to")
 	w.equal(askedWait(cause), time.Minute)
 
@@ -165,9 +165,9 @@ func TestSlackDownAtStart(t *testing.T) {
 	w.SetDown(true)
 	w.fails(w.chat.Verify(w.Context()), core.Unknown, "HTTP 503")
 	w.start()
-	w.causes.await(w, 2)
+	w.causes.Await(w, 2)
 	w.SetDown(false)
-	w.connections.await(w, 1)
+	w.connections.Await(w, 1)
 	w.post(newPost(w.dev, "QA", "own"))
 	w.say("@baton hello")
 	w.equal(w.settled(), []string{"@baton hello"})
@@ -185,7 +185,7 @@ func TestTwinsAreOneMessage(t *testing.T) {
 	w := newWorld(t)
 	w.connect()
 	w.Redeliver(w.Reply(w.ines, w.say("root").Thread, "@baton go"))
-	all := w.messages.await(w, 4)
+	all := w.messages.Await(w, 4)
 	w.equal(all[2], all[1])
 	w.equal(all[3], all[1])
 }
@@ -202,8 +202,8 @@ func TestEditsUnfurlsAndDeletions(t *testing.T) {
 	w.Delete(root) // it has a reply, so it becomes a tombstone
 	w.Delete(reply)
 	w.equal(w.settled(), []string{"root", "one", "two\n\n> a preview", "three\n\n> a preview"})
-	w.equal(w.deletions.all(), []core.MessageID{root.ID, reply.ID})
-	all := w.messages.all()
+	w.equal(w.deletions.All(), []core.MessageID{root.ID, reply.ID})
+	all := w.messages.All()
 	w.equal([]any{all[0].Opens, all[3].Opens, all[3].ID, all[3].Thread}, []any{true, false, reply.ID, root.Thread})
 	if !all[1].EditedAt.IsZero() || !all[3].EditedAt.After(all[2].EditedAt) {
 		t.Errorf("the edits cannot be put in order: %v", all)

@@ -149,26 +149,12 @@ func (h *Harness) Must(err error) {
 	}
 }
 
-// patience is how long a condition may take before its test fails.
-const patience = 60 * time.Second
-
 // Await waits until done reports true.
 func Await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	if !await(done) {
+	if !fakechat.Eventually(done) {
 		t.Fatalf("waited in vain for %s", what)
 	}
-}
-
-func await(done func() bool) bool {
-	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; !done(); pause = min(2*pause, 40*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
 }
 
 // Heard waits until baton has taken in all that people have said so far.

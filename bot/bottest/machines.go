@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"baton/bot/bottest/fakechat"
 	"baton/core"
 	"baton/store"
 )
@@ -108,6 +109,6 @@ func (m *Machine) Stop() {
 func (m *Machine) Wait() error {
 	cmd := m.cmd
 	m.cmd = nil
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(fakechat.Patience, func() { _ = cmd.Process.Kill() }).Stop()
 	return cmd.Wait()
 }

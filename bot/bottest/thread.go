@@ -60,7 +60,7 @@ func (th *Thread) Shows(words ...string) fakechat.Posted {
 
 func (th *Thread) await(from int, sender string, words []string) (post fakechat.Posted, at int) {
 	th.h.T.Helper()
-	found := await(func() bool {
+	found := fakechat.Eventually(func() bool {
 		posts := th.Posts()
 		for at = from; at < len(posts); at++ {
 			post = posts[at]
@@ -79,7 +79,7 @@ func (th *Thread) await(from int, sender string, words []string) (post fakechat.
 // Button waits for a post to have a button with that label, and returns the newest.
 func (th *Thread) Button(label string) (button core.Button) {
 	th.h.T.Helper()
-	if !await(func() bool { button = th.button(label); return button.Action != "" }) {
+	if !fakechat.Eventually(func() bool { button = th.button(label); return button.Action != "" }) {
 		th.h.T.Fatalf("waited in vain for a button %q in:\n%s", label, th)
 	}
 	return button
@@ -133,7 +133,7 @@ func (th *Thread) String() string {
 // File waits for an upload of that name.
 func (th *Thread) File(name string) (file *core.File) {
 	th.h.T.Helper()
-	found := await(func() bool {
+	found := fakechat.Eventually(func() bool {
 		for _, p := range th.Posts() {
 			if p.File != nil && p.File.Name == name {
 				file = p.File
@@ -150,7 +150,7 @@ func (th *Thread) File(name string) (file *core.File) {
 // Await is the package's Await, and shows the thread if it fails.
 func (th *Thread) Await(what string, done func() bool) {
 	th.h.T.Helper()
-	if !await(done) {
+	if !fakechat.Eventually(done) {
 		th.h.T.Fatalf("waited in vain for %s, on issue %+v:\n%s", what, th.Issue(), th)
 	}
 }
