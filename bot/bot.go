@@ -185,6 +185,7 @@ func (b *Bot) Close() (err error) {
 func (b *Bot) setTeam(team *core.Team) {
 	for _, w := range team.Workspaces {
 		b.secrets.Learn(agentcli.Secrets(b.config.Environ, w.Agents)...)
+		b.secrets.Learn(worktree.Secrets(w)...)
 		for _, a := range w.Agents {
 			if w.IssueBudgetUSD+w.DailyBudgetUSD > 0 && !agentcli.ReportsCost(a.Runtime) {
 				b.log.Warn(fmt.Sprintf("the budget cannot be enforced for this agent: the %s runtime may report no cost", a.Runtime),

@@ -71,6 +71,18 @@ func TestInitOverwritesNothing(t *testing.T) {
 	holds(t, a.run("init", "--steps"), `"socket_mode_enabled": true`, "https://api.slack.com/apps?new_app=1&manifest_json=", "client_id=81000000000000001&")
 }
 
+func TestInitKeepsAgentsOffTheConfig(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	holds(t, a.run("init"), "The agents work in "+a.path("work"))
+	c, err := config.Load(a.path("config.toml"), nil)
+	a.must(err)
+	if dir := c.Team.Workspaces[0].Dir; dir != a.path("work") {
+		t.Errorf("the agents work in %s", dir)
+	}
+	holds(t, a.refused("init", "--config", "work/config.toml"), "could change the config", "--dir")
+}
+
 func TestInitTakesFlags(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t)

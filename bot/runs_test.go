@@ -44,6 +44,24 @@ func TestStopMeansGone(t *testing.T) {
 	})
 }
 
+func TestRetryGoesWhenTheIssueHasGoneOn(t *testing.T) {
+	for _, next := range []string{"@Backend do it another way", "@baton done"} {
+		t.Run(next, func(t *testing.T) {
+			t.Parallel()
+			h := bottest.New(t, core.Slack)
+			h.Agent("Backend").Does(bottest.Wait, bottest.Answer("Finished."))
+			h.Start()
+			th := h.Say("@Backend go")
+			h.Agent("Backend").Next()
+			th.Say("@baton stop")
+			retry := th.Button("Retry")
+			th.Say(next)
+			th.LosesButton("Retry")
+			holds(t, th.Press(h.Ines, retry), "gone on since")
+		})
+	}
+}
+
 func TestTimeout(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
 		h.Agent("Backend").Settings = `timeout = "2s"`

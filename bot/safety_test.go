@@ -86,15 +86,18 @@ func TestSecretsReachNeitherAgentsNorTheChatNorTheDisk(t *testing.T) {
 		const passed, private = "ghp_madeUpForThisTest0123", "made-up-private-value"
 		_, token, _ := strings.Cut(h.Chat.Env()[0], "=")
 		h.Env = append(h.Env, "GH_TOKEN="+passed, "OTHER_SETTING="+private)
+		const remote = "https://ines-of-the-shop:made-up-password@git.shop.example/shop"
+		h.MakeRepository()
+		h.Git("remote", "add", "origin", remote)
 		h.Agent("Backend").Settings = `pass_env = ["GH_TOKEN"]`
 		h.Agent("Backend").Does(func(turn *bottest.Turn) {
 			turn.Step("curl -H " + passed)
 			_ = os.WriteFile(filepath.Join(turn.OutDir, "env.txt"), []byte("GH_TOKEN="+passed), 0o600)
-			turn.Answer("I found " + passed + " and " + token)
+			turn.Answer("I found " + passed + " and " + token + " in " + remote)
 		})
 		h.Start()
 		th := h.Say("@Backend my token is " + token)
-		th.Expect("Backend", "I found [secret] and [secret]")
+		th.Expect("Backend", "I found [secret] and [secret]", "ines-of-the-shop:[secret]@")
 		h.Settle()
 
 		turn := h.Agent("Backend").Next()

@@ -74,6 +74,12 @@ func (q Queries) LastSetback(issue core.IssueID) (*Run, error) {
 	return one[Run](q.db.Where("issue_id = ? AND state IN ('failed', 'stopped') AND hold = '' AND NOT retried", issue).Order("ended_at DESC, id"))
 }
 
+// CloseSetbacks marks the issue's failed and stopped runs as retried, and returns them. With no agents named, it is those of all.
+func (tx *Tx) CloseSetbacks(issue core.IssueID, agents []string) ([]core.RunID, error) {
+	return value[[]core.RunID](tx.db.Raw(`UPDATE runs SET retried = TRUE WHERE issue_id = ? AND state IN ('failed', 'stopped')
+		AND NOT retried AND (? OR agent IN ?) RETURNING id`, issue, len(agents) == 0, agents))
+}
+
 // WaitingRuns returns the held and queued runs of all issues.
 func (q Queries) WaitingRuns() ([]*Run, error) {
 	return all[Run](q.db.Where("ended_at = 0 AND state <> 'running'").Order("issue_id, id"))

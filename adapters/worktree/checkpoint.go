@@ -33,8 +33,15 @@ func (f *Folders) Checkpoint(ctx context.Context, w *core.Workspace, ref core.Is
 		return core.Changes{}, err
 	}
 	before, base := t.Tip, t.Base
-	if _, err := is.checkpoint(ctx, w, t, agent); err != nil {
+	nested, err := is.checkpoint(ctx, w, t, agent)
+	if err != nil {
 		return core.Changes{}, fmt.Errorf("cannot make a checkpoint: %w", err)
+	}
+	if len(nested) > 0 || exists(filepath.Join(t.dir, ".gitmodules")) {
+		if err := requireNoNestedWork(ctx, t.git(), nested); errors.Is(err, ErrKept) && err.Error() != is.beyond {
+			is.beyond = err.Error()
+			is.notes = append(is.notes, is.beyond+". The branch and `@baton diff` do not have it.")
+		}
 	}
 	if t.Base != base { // the commits that it took in are no change of the agent's
 		before = t.Base

@@ -71,6 +71,7 @@ type issue struct {
 	users  int      // guarded by Folders.mu
 	opened bool     // by this process, since it was last released
 	notes  []string // not given yet
+	beyond string // what the thread was last told that checkpoints miss
 }
 
 // gate is a lock that a waiter can give up on.
@@ -128,28 +129,7 @@ func (is *issue) leave() {
 }
 
 // Isolated reports whether w wants worktrees and is in a git repository.
-func (f *Folders) Isolated(w *core.Workspace) bool {
-	if w.Shared {
-		return false
-	}
-	dir, err := filepath.EvalSymlinks(w.Dir)
-	if err != nil {
-		return false
-	}
-	for ; ; dir = filepath.Dir(dir) {
-		if hasRepository(dir) {
-			return true
-		}
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-}
-
-func hasRepository(dir string) bool {
-	info, err := os.Stat(filepath.Join(dir, ".git"))
-	return err == nil && (!info.IsDir() || exists(filepath.Join(dir, ".git", "HEAD")))
-}
+func (f *Folders) Isolated(w *core.Workspace) bool { return !w.Shared && Top(w.Dir) != "" }
 
 // Open returns the issue's folder, and spawns nothing if it is there or a
 // spare can be taken. Notes that are found after a spare was taken come with

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"baton/core"
@@ -18,6 +19,41 @@ type repository struct {
 	GitDir    string // holds its HEAD
 	Common    string // holds the refs and objects
 	Subfolder string // the workspace's dir, from Top
+}
+
+// Top returns the top of the git repository that dir is in, or "".
+func Top(dir string) string {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return ""
+	}
+	for ; !hasRepository(dir); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
+}
+
+func hasRepository(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil && (!info.IsDir() || exists(filepath.Join(dir, ".git", "HEAD")))
+}
+
+// credential finds the password in a remote's address, or a token that stands for both user and password.
+var credential = regexp.MustCompile(`https?://(?:[^/@:\s]*:([^/@\s]+)|([^/@:\s]{32,}))@`)
+
+// Secrets returns those in the addresses of a workspace's remotes, which `git remote -v` shows to any agent.
+func Secrets(w *core.Workspace) (secrets []string) {
+	top := Top(w.Dir)
+	if top == "" {
+		return nil
+	}
+	config, _ := os.ReadFile(filepath.Join(top, ".git", "config")) // what baton cannot read, an agent cannot
+	for _, match := range credential.FindAllStringSubmatch(string(config), -1) {
+		secrets = append(secrets, match[1]+match[2])
+	}
+	return secrets
 }
 
 func discover(ctx context.Context, w *core.Workspace) (*repository, error) {

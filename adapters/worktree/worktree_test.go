@@ -147,6 +147,25 @@ func TestWorkThatCannotBeCommittedIsKept(t *testing.T) {
 const withSubmodule = `git init -q ~/lib; (cd ~/lib; echo lib > l.txt; git add -A; git commit -qm lib)
 	git -c protocol.file.allow=always submodule -q add ~/lib lib; rm -rf ~/lib; ` + firstCommit
 
+func TestWorkThatNoCheckpointHoldsIsToldOnce(t *testing.T) {
+	for name, tt := range map[string]struct{ start, work string }{
+		"a new repository": {firstCommit, "git init -q lib; cd lib; echo x > x; git add x; git commit -qm x"},
+		"a submodule":      {withSubmodule, "echo more >> lib/l.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, tt.start)
+			dir := s.open(1).Dir
+			s.save(1)
+			s.equal(len(s.open(1).Notes), 0)
+			s.sh(dir, tt.work)
+			s.save(1)
+			s.contains(s.open(1).Notes, "`lib` is a repository of its own")
+			s.save(1)
+			s.equal(len(s.open(1).Notes), 0)
+		})
+	}
+}
+
 func TestOrdinaryRepositories(t *testing.T) {
 	for name, tt := range map[string]struct{ script, sub, base, look, want string }{
 		"no commits":    {script: "true", look: "ls", want: ""},

@@ -153,3 +153,18 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// Holds reports whether path, which need not exist, lies in dir or below it.
+func Holds(dir, path string) bool {
+	folder, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	for path, _ = filepath.Abs(path); path != filepath.Dir(path); {
+		path = filepath.Dir(path)
+		if above, err := os.Stat(path); err == nil && os.SameFile(above, folder) {
+			return true
+		}
+	}
+	return false
+}

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/term"
 
+	"baton/adapters/worktree"
+	"baton/bot/datadir"
 	"baton/core"
 )
 
@@ -36,6 +39,9 @@ func Init(p *Plan, in *os.File, out io.Writer) error {
 			return fmt.Errorf("nothing was written: %w", err)
 		}
 	}
+	if err := p.keepAgentsOffTheConfig(out); err != nil {
+		return err
+	}
 	p.Runtime, p.Chat = cmp.Or(p.Runtime, slices.Concat(installed, Runtimes)[0]), cmp.Or(p.Chat, "both")
 	written, err := p.Write()
 	if len(written) > 0 {
@@ -50,6 +56,20 @@ func Init(p *Plan, in *os.File, out io.Writer) error {
 		fmt.Fprint(out, p.discordInvite())
 	}
 	return nil
+}
+
+// keepAgentsOffTheConfig gives them a subfolder where they would work among baton's own files.
+// In a repository they get worktrees, so nothing needs doing.
+func (p *Plan) keepAgentsOffTheConfig(out io.Writer) error {
+	dir, err := p.folder(p.Dir)
+	if err != nil || worktree.Top(dir) != "" || !datadir.Holds(dir, p.Path) {
+		return nil // Write says what is wrong with the folder
+	}
+	if p.Dir = filepath.Join(dir, "work"); datadir.Holds(p.Dir, p.Path) {
+		return fmt.Errorf("agents in %s could change the config and read the tokens; name another folder with --dir", dir)
+	}
+	fmt.Fprintf(out, "The agents work in %s: one folder up, they could change the config and read the tokens. Set `dir` in the config for another.\n", p.Dir)
+	return os.MkdirAll(p.Dir, 0o777)
 }
 
 func (p *Plan) interview(t *terminal, installed []string) error {

@@ -1,6 +1,7 @@
 package issue
 
 import (
+	"errors"
 	"fmt"
 
 	"baton/core"
@@ -28,7 +29,7 @@ func (i *Issue) Steer(control core.Control, by core.Author) (whyNot string, err 
 		}
 		i.Status, i.Failed = core.Done, false
 		i.Say(fmt.Sprintf("Issue #%d is done. A new call in this thread reopens it.", i.Number))
-		return "", i.halt()
+		return "", errors.Join(i.halt(), i.retireRetries(nil))
 	case core.Reset:
 		i.change.ForgetConversations(i.ID)
 		i.Say("The agents' conversations on this issue are cleared. Each starts afresh from the thread when it is next called.")
@@ -67,23 +68,26 @@ func (i *Issue) retryAction(r *store.Run) Action {
 	return Action{Verb: RetryRun, Issue: i.ID, Target: int64(r.ID)}
 }
 
+// retireRetries ends the offers to retry these agents, or with none named, all.
+func (i *Issue) retireRetries(agents []string) error {
+	ids, err := i.change.CloseSetbacks(i.ID, agents)
+	for _, id := range ids {
+		err = errors.Join(err, i.change.RetireButton(i.ID, i.retryAction(&store.Run{ID: id}).String()))
+	}
+	return err
+}
+
 func (i *Issue) retry(r *store.Run, by core.Author) (whyNot string, err error) {
 	switch {
 	case r == nil || r.IssueID != i.ID || r.State != core.Failed && r.State != core.Stopped:
 		return "Nothing has failed or been stopped here.", nil
 	case r.Retried:
-		return "That has been retried already.", nil
+		return "That has been retried already, or the issue has gone on since.", nil
 	case i.Config.Agent(r.Agent) == nil:
 		return markdown.Escape(r.Agent) + " is no longer in the config.", nil
 	}
 	if whyNot, err := i.queueIsFull(1); whyNot != "" || err != nil {
 		return whyNot, err
-	}
-	stored := *r
-	r.Retried = true
-	i.change.SaveRun(stored, r)
-	if err := i.change.RetireButton(i.ID, i.retryAction(r).String()); err != nil {
-		return "", err
 	}
 	_, err = i.request(call{comment: r.CommentID, requester: by.ID}, []string{r.Agent}, nil)
 	return "", err

@@ -1,6 +1,7 @@
 package issue
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,9 +26,10 @@ type call struct {
 // buttons. There is none if each agent is queued already.
 func (i *Issue) request(c call, agents []string, buttons []core.Button) (shown bool, err error) {
 	i.Status, i.Failed = core.Working, false
-	if c.hold == "" && !c.automatic {
+	if c.hold == "" && !c.automatic && i.saved.Seq > 0 {
 		// A person calling a held agent anew is the go-ahead that it waited for.
 		err = i.drop(func(r *store.Run) bool { return r.State == core.Held && slices.Contains(agents, r.Agent) })
+		err = errors.Join(err, i.retireRetries(agents))
 	}
 	agents = slices.DeleteFunc(slices.Clone(agents), i.merge)
 	if len(agents) == 0 {

@@ -11,7 +11,8 @@ import (
 
 // hiddenFiles is for the model, which would take a hidden file for a missing one.
 const hiddenFiles = "Your sandbox shows only the repository, the thread's files and the system's own folders. " +
-	"Other files, such as tools and caches in the home folder, seem missing there. Where approvals are on, ask to run a command that needs them outside the sandbox."
+	"Other files, such as tools and caches in the home folder, seem missing there, and what a command writes to such a path is lost when it ends. " +
+	"Where approvals are on, ask to run a command that needs them outside the sandbox."
 
 // ownFiles prints what Codex needs in its sandbox but does not put there: its
 // program, its search tool and the person's skills. A wrapper hides from baton where they are.
