@@ -74,6 +74,20 @@ func (l *live) expectFiles(want bool, paths ...string) {
 	}
 }
 
+func TestIntegrationASpareTellsOfNoFileThatHasGone(t *testing.T) {
+	onRealCLIs(t, func(l *live) {
+		write(l.T, l.path("src/walrus.txt"), "")
+		l.runtime.Prepare(l.Launch)
+		<-l.runtime.pool.idle[0].ready
+		if err := os.Rename(l.path("src/walrus.txt"), l.path("src/narwhal.txt")); err != nil {
+			l.Fatal(err)
+		}
+		if seen, _ := l.does("Look"); strings.Contains(seen.Body, "walrus") {
+			l.Error("the model was told of the old file")
+		}
+	})
+}
+
 func TestIntegrationConversation(t *testing.T) {
 	onRealCLIs(t, func(l *live) {
 		write(l.T, l.path("private.txt"), "NOT_INLINED")

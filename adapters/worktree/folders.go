@@ -71,7 +71,7 @@ type issue struct {
 	users  int      // guarded by Folders.mu
 	opened bool     // by this process, since it was last released
 	notes  []string // not given yet
-	beyond string // what the thread was last told that checkpoints miss
+	beyond string   // what the thread was last told that checkpoints miss
 }
 
 // gate is a lock that a waiter can give up on.

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -77,7 +78,7 @@ func (s *space) takeSpare(ctx context.Context, w *core.Workspace) *draft {
 		if err == nil {
 			return moved
 		}
-		s.log.Warn("cannot bring the spare worktree up to date", "error", err)
+		s.log.Debug("the spare worktree cannot follow the base", "cause", err)
 	}
 	s.background.Go(func() { s.discard(d) })
 	return nil
@@ -106,6 +107,9 @@ func (d *draft) moveToBase(ctx context.Context, w *core.Workspace) (*draft, erro
 	base, err := d.repo.base(ctx, w)
 	if err != nil {
 		return nil, err
+	}
+	if err := d.refs().run(ctx, "diff-tree", "-r", "--quiet", d.Base, base, "--", ":(glob)**/.gitattributes"); err != nil {
+		return nil, fmt.Errorf("its attributes may have changed, and git would not write the other files anew: %w", err)
 	}
 	moved := *d
 	moved.tree = new(*d.tree)

@@ -256,6 +256,8 @@ func TestSpareIsTakenOnlyIfCurrent(t *testing.T) {
 		"another branch":             {script: "git switch -q other", taken: true},
 		"a copied file is committed": {script: "git add -f .env; git commit -q -m two", taken: true},
 		"a new commit under setup":   {script: "git commit -q --allow-empty -m two", always: []string{"true"}},
+		"new attributes":             {script: "mkdir sub; echo '* text eol=crlf' > sub/.gitattributes; git add sub; git commit -q -m two"},
+		"new attributes at the top":  {script: "echo '*.bat text eol=crlf' > .gitattributes; git add .gitattributes; git commit -q -m two"},
 		"a copied file":              {script: "echo other > .env"},
 		"another setup":              {setup: []string{"true"}},
 	} {

@@ -116,7 +116,8 @@ func wayToModel(e entrance, h *bottest.Harness, cli fakemodel.CLI, agents int) {
 	}
 	if agents > 1 {
 		if cli != fakemodel.Codex {
-			row(name+"hand-off", handoff, "to a cold start", coldHandoff, target{ratio: 1.0 / 3})
+			row(name+"hand-off", handoff, "cold start", cold, target{ratio: 1.0 / 3})
+			row(name+"hand-off", handoff, "a hand-off to a cold start", coldHandoff, target{ratio: 1.0 / 3})
 		}
 		row(name+"hand-off", handoff, "started beforehand", bareHandoff, target{1.25, 10 * time.Millisecond})
 	}
