@@ -286,6 +286,13 @@ func TestWebSearch(t *testing.T) {
 	for _, query := range []string{"입가", "가입 결제", `"fail tests"`, `"`, "*", "NEAR(", "a:b OR", "\x00", "#2"} {
 		expect(query)
 	}
+	d.Say(1, strings.Repeat("filler ", 80)+"two zebras threw a NullPointerException in PR #77")
+	for _, query := range []string{"NullPointer", "pointer", "nullpointerexception", "#77", "zebra", "exceptions zebras"} {
+		if found := decoded[api.Issues](t, d.Get("/api/issues?q="+url.QueryEscape(query))).Issues; len(found) != 1 || !strings.Contains(found[0].Match.Excerpt, "NullPointerException") {
+			t.Errorf("%q found %+v", query, found)
+		}
+	}
+	expect(strings.Repeat("가", 150))
 	comment := h.Say("@QA hello").Say("the walrus")
 	h.Settle()
 	expect("walrus", 2)

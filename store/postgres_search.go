@@ -22,7 +22,7 @@ const (
 func (tx *Tx) indexShared(batch []*Comment) {
 	var values []any
 	for _, c := range batch {
-		text := strings.Join(plainWords(spaced(c.Body)), " ")
+		text := strings.Join(plainWords(indexed(c.Body)), " ")
 		values = append(values, c.ID, strings.ToValidUTF8(text[:min(len(text), indexedBytes)], ""))
 	}
 	const row = "(?, to_tsvector('stems', ?))"

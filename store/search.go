@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -159,7 +160,7 @@ func (x *Index) index(first, last core.CommentID) (core.CommentID, error) {
 		} else {
 			var values []any
 			for _, c := range batch {
-				values = append(values, c.ID, spaced(c.Body), issueWord(c.IssueID))
+				values = append(values, c.ID, indexed(c.Body), issueWord(c.IssueID))
 			}
 			tx.exec("INSERT OR REPLACE INTO search (rowid, words, issue) VALUES (?, ?, ?)"+strings.Repeat(", (?, ?, ?)", len(batch)-1), values...)
 		}
@@ -204,6 +205,26 @@ func (x *Index) Search(ctx context.Context, terms []string, f IssueFilter, befor
 		query = query.Where("search.rowid < ?", before)
 	}
 	return value[[]*Hit](query.Order("search.rowid DESC").Limit(limit))
+}
+
+// hump finds where a part begins in a name such as NullPointerException.
+var hump = regexp.MustCompile(`[a-z][A-Z]`)
+
+// indexed returns a text's words, and after them the parts of its names: each alone, and with those before it.
+func indexed(text string) string {
+	const longestName = 60 // a longer one is encoded data
+	words := []string{spaced(text)}
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) {
+		if len(name) > longestName || strings.ToLower(name[1:]) == name[1:] {
+			continue
+		}
+		from := 0
+		for _, at := range hump.FindAllStringIndex(name, -1) {
+			words, from = append(words, name[:at[0]+1], name[from:at[0]+1]), at[0]+1
+		}
+		words = append(words, name[from:])
+	}
+	return strings.Join(words, " ")
 }
 
 // spaced makes each character a word in the scripts whose words have no

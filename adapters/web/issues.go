@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"baton/adapters/web/api"
 	"baton/core"
@@ -18,7 +19,7 @@ import (
 
 const (
 	issuesPerPage = 30
-	longestQuery  = 200 // bytes
+	longestQuery  = 200 // characters
 )
 
 var (
@@ -148,8 +149,8 @@ var searchTerm = regexp.MustCompile(`["“]([^"“”]+)["”]|(\S+)`)
 
 func (s *Server) search(r *http.Request, words string, filter store.IssueFilter) (api.Issues, error) {
 	list := api.Issues{Issues: []api.Issue{}}
-	if len(words) > longestQuery {
-		return list, api.Errorf(http.StatusBadRequest, "A search takes at most %d bytes. Try a few words of it.", longestQuery)
+	if utf8.RuneCountInString(words) > longestQuery {
+		return list, api.Errorf(http.StatusBadRequest, "A search takes at most %d characters. Try a few words of it.", longestQuery)
 	}
 	var before core.CommentID
 	if cursor := r.URL.Query().Get("cursor"); cursor != "" {
@@ -158,7 +159,9 @@ func (s *Server) search(r *http.Request, words string, filter store.IssueFilter)
 		}
 	}
 	if number, err := strconv.Atoi(strings.TrimPrefix(words, "#")); err == nil && words[0] == '#' {
-		return s.numbered(number, filter.Workspaces)
+		if numbered, err := s.numbered(number, filter.Workspaces); err != nil || len(numbered.Issues) > 0 {
+			return numbered, err
+		}
 	}
 
 	var terms []string
@@ -172,7 +175,7 @@ func (s *Server) search(r *http.Request, words string, filter store.IssueFilter)
 			break
 		}
 		i := s.issueOf(&hit.Issue)
-		i.Match = &api.Match{Entry: commentID(hit.Comment), Author: hit.Author, Excerpt: excerpt(hit.Body, terms[0])}
+		i.Match = &api.Match{Entry: commentID(hit.Comment), Author: hit.Author, Excerpt: excerpt(hit.Body, terms)}
 		list.Issues = append(list.Issues, i)
 	}
 	return list, err
@@ -192,14 +195,29 @@ func (s *Server) numbered(number int, workspaces []string) (api.Issues, error) {
 	return list, nil
 }
 
-// excerpt returns the stretch of body in which the term stands, or else its beginning.
-func excerpt(body, term string) string {
+// excerpt returns the stretch of body in which a term stands, or else its beginning.
+func excerpt(body string, terms []string) string {
 	const leadIn, length = 40, 160
-	at := strings.Index(strings.ToLower(body), strings.ToLower(strings.Trim(term, "*"))) - leadIn
-	if at > 0 && at < len(body) {
+	if at := locate(body, terms) - leadIn; at > 0 && at < len(body) {
 		body = "…" + strings.ToValidUTF8(body[at:], "")
 	}
 	return markdown.Line(body, length)
+}
+
+// locate finds about where a term stands in body, or failing that, most of one: its ending or an accent may differ.
+func locate(body string, terms []string) int {
+	const longestEnding, shortestStem = 5, 3
+	body = strings.ToLower(body)
+	for cut := range longestEnding {
+		for _, term := range terms {
+			letters := []rune(strings.ToLower(term))
+			stem := letters[:max(len(letters)-cut, min(len(letters), shortestStem))]
+			if at := strings.Index(body, string(stem)); at >= 0 {
+				return at
+			}
+		}
+	}
+	return 0
 }
 
 type issuesView struct {
