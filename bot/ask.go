@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"sync"
 	"time"
@@ -32,6 +33,9 @@ func Ask(ctx context.Context, c *config.Config, q *ask.Question) error {
 			return err
 		}
 		client, err := api.Find(core.DataDir(c.DataDir))
+		if errors.Is(err, fs.ErrNotExist) && c.DatabaseURL != "" && looks > 2 {
+			return errNeedsServe // it is a worker that holds the folder
+		}
 		if err == nil {
 			if err = q.Put(ctx, client, true); !errors.Is(err, ask.ErrCutOff) {
 				return err

@@ -14,6 +14,7 @@ import (
 
 	"baton/adapters/worktree"
 	"baton/bot/config"
+	"baton/bot/datadir"
 	"baton/core"
 	"baton/core/cluster"
 	"baton/core/issue"
@@ -23,6 +24,8 @@ import (
 )
 
 var errNoPostgres = errors.New("BATON_DATABASE_URL is not set: give it the address of the PostgreSQL database, in the environment or the .env")
+
+var errNeedsServe = errors.New("with BATON_DATABASE_URL set, a question needs a `baton serve` on this data folder: start one, and ask again")
 
 // Work runs agents for the config's workspaces until ctx ends. It connects to no chat, and serves no dashboard.
 func Work(ctx context.Context, c *config.Config, logs io.Writer) error {
@@ -36,6 +39,7 @@ func Work(ctx context.Context, c *config.Config, logs io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	wg.Go(func() { b.followConfig(ctx) })
+	wg.Go(func() { shedMemory(ctx, b.store) })
 	b.log.Info("baton is working", "machine", b.node.Name, "workspaces", len(c.Team.Workspaces), "workers", c.Workers, "data", c.DataDir)
 	err = b.node.Run(ctx)
 	stop()
@@ -47,27 +51,21 @@ func postgres(c *config.Config, data core.DataDir) store.Postgres {
 	return store.Postgres{URL: c.DatabaseURL, Data: data, Stall: cluster.Stall(c.Lease)}
 }
 
-// openStore refuses a data folder that was filled from the other database. Its worktrees
-// and files would go to other issues of the same number, and old calls would be answered again.
 func (b *Bot) openStore(ctx context.Context) (*store.Store, error) {
-	_, unnamed := os.Stat(b.home.Machine())
-	switch {
-	case b.config.DatabaseURL == "" && unnamed == nil:
-		return nil, fmt.Errorf("the data folder %s belongs to a PostgreSQL database, but %w; for SQLite, choose another with --data-dir", b.home.DataDir, errNoPostgres)
-	case b.config.DatabaseURL == "":
+	if b.config.DatabaseURL == "" {
+		if err := datadir.FitsSQLite(b.home.DataDir); err != nil {
+			return nil, err
+		}
 		return store.Open(b.home.Database())
-	case b.solo != nil:
-		return nil, errors.New("with BATON_DATABASE_URL set, a question needs a `baton serve` on this data folder: start one, and ask again")
+	}
+	if b.solo != nil {
+		return nil, errNeedsServe
 	}
 	db, err := postgres(b.config, b.home.DataDir).Open(ctx)
 	if err != nil {
 		return nil, errors.New(b.secrets.Hide(err.Error()))
 	}
-	lacks, err := db.Lacks(ctx, b.home.Database())
-	if lacks {
-		err = fmt.Errorf("%s has issues that the PostgreSQL database lacks: copy them with `baton to-postgres`, or choose a new data folder with --data-dir", b.home.Database())
-	}
-	if err != nil {
+	if err := datadir.FitsPostgres(ctx, b.home.DataDir, db.Queries); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil

@@ -220,8 +220,12 @@ func TestIntegrationToPostgres(t *testing.T) {
 	h.Stop()
 
 	server := onPostgres(h)
-	holds(t, output(h, "serve")+output(h, "worker"), "copy them with `baton to-postgres`")
+	early := h.StartMachine("worker")
+	for _, command := range []string{"serve", "worker", "doctor"} {
+		holds(t, output(h, command), "copy them with `baton to-postgres`")
+	}
 	holds(t, output(h, "to-postgres"), "Issues: 1")
+	early.Stop()
 	h.UseDatabase("")
 	holds(t, output(h, "serve"), "belongs to a PostgreSQL database")
 	h.UseDatabase(server.URL)

@@ -15,7 +15,11 @@ const quietAfter = 5 * time.Second
 
 // shedMemory gives back what only start-up needed, and later what each spell of work did.
 func shedMemory(ctx context.Context, db *store.Store) {
-	written := db.Watch(store.Written)
+	work := store.Written
+	if db.Shared() {
+		work = store.IssueChanged // there, heartbeats are written too
+	}
+	written := db.Watch(work)
 	defer written.Close()
 	if lane.Sleep(ctx, time.Second) {
 		shedStartUp()

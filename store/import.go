@@ -40,8 +40,9 @@ func (s *Store) Import(ctx context.Context, from *Store, machine string, diff fu
 		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", writeLock); err != nil {
 			return err
 		}
-		var used bool
-		if err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM machines)").Scan(&used); err != nil {
+		var used bool // every serve leaves a bookmark; a worker that was started early does no harm
+		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM bookmarks) OR EXISTS (SELECT FROM issues)
+			OR EXISTS (SELECT FROM machines WHERE name = $1)`, machine).Scan(&used); err != nil {
 			return err
 		} else if used {
 			return ErrNotEmpty
@@ -72,7 +73,7 @@ func (s *Store) Import(ctx context.Context, from *Store, machine string, diff fu
 }
 
 // Lacks reports whether the SQLite database at path, if there is one, has issues that were not imported.
-func (s *Store) Lacks(ctx context.Context, path string) (bool, error) {
+func (q Queries) Lacks(ctx context.Context, path string) (bool, error) {
 	file, err := Inspect(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -84,7 +85,7 @@ func (s *Store) Lacks(ctx context.Context, path string) (bool, error) {
 	if newest == nil {
 		return false, err
 	}
-	return value[bool](s.db.Raw("SELECT NOT EXISTS (SELECT FROM issues WHERE id = ? AND opened_at = ?)", newest.ID, newest.OpenedAt))
+	return value[bool](q.db.Raw("SELECT NOT EXISTS (SELECT FROM issues WHERE id = ? AND opened_at = ?)", newest.ID, newest.OpenedAt))
 }
 
 func importTable(ctx context.Context, tx pgx.Tx, from *Store, table string) error {

@@ -22,7 +22,7 @@ const (
 	plainText = "text/plain; charset=utf-8"
 )
 
-var errGone = api.Errorf(http.StatusNotFound, "That file is not kept: it was never written, or is older than `keep_files_for`.")
+var errGone = api.Errorf(http.StatusNotFound, "That file is not kept: nothing has been written to it yet, or it is older than `keep_files_for`.")
 
 // imageType is "" for all but the images that can carry no script.
 func imageType(name string) string {

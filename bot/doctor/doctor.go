@@ -109,6 +109,9 @@ func configFaults(err error) (findings []core.Finding) {
 }
 
 func checkDatabase(ctx context.Context, data core.DataDir) core.Finding {
+	if err := datadir.FitsSQLite(data); err != nil {
+		return finding("database", err)
+	}
 	var format store.Format
 	db, err := store.Inspect(ctx, data.Database())
 	if err == nil {

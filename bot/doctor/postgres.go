@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"baton/bot/config"
+	"baton/bot/datadir"
 	"baton/core"
 	"baton/store"
 )
@@ -26,6 +27,9 @@ func checkPostgres(ctx context.Context, c *config.Config) []core.Finding {
 	}
 	if err == nil && format.Has < format.Wants {
 		return []core.Finding{{Subject: subject + ": `baton serve` will bring it up to date"}}
+	}
+	if err == nil {
+		err = datadir.FitsPostgres(ctx, core.DataDir(c.DataDir), db.Queries)
 	}
 	var machines []*store.Machine
 	if err == nil {
