@@ -105,13 +105,14 @@ func (b browser) looks(name string) {
 	for _, look := range []struct {
 		name, scheme  string
 		width, height int64
-	}{{"phone", "light", 375, 720}, {"phone", "dark", 375, 720}, {"desktop", "dark", 1000, 700}, {"desktop", "light", 1000, 700}} {
+	}{{"phone", "light", 320, 720}, {"phone", "dark", 375, 720}, {"desktop", "dark", 1000, 700}, {"desktop", "light", 1000, 700}} {
 		b.do(chromedp.EmulateViewport(look.width, look.height))
 		media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}}
 		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
 			b.t.Fatal(err)
 		}
 		b.until("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth /* %s */", look.width, name)
+		b.until(`[...document.querySelectorAll("nav")].every(e => e.scrollWidth <= e.clientWidth)`)
 		if *screenshots == "" {
 			continue
 		}

@@ -188,3 +188,34 @@ func TestIntegrationBrowserOfferContinueAndRetry(t *testing.T) {
 	b.sees("#toast", "Backend has been called for that message already.")
 	h.ExpectRuns(ran...)
 }
+
+func TestIntegrationBrowserHoldsStill(t *testing.T) {
+	h, b, turn := busyDashboard(t)
+	step := func(words string) {
+		turn.Step(words)
+		b.sees(".run, .log", words)
+	}
+	b.tabTo("status")
+	b.press(kb.ArrowDown)
+	b.until(`location.search.includes("status=waiting")`)
+	evaluate[bool](b, "history.back() ?? true")
+	b.until(`!location.search && document.querySelector("[name=status]").value === ""`)
+
+	const stop = `JSON.stringify(document.querySelector(".request button").getBoundingClientRect())`
+	for _, width := range []int64{320, 1000} {
+		b.do(chromedp.EmulateViewport(width, 700), chromedp.Navigate(h.Dashboard().Base+shop+"/issues/1"))
+		step("ls -l")
+		before := evaluate[string](b, stop)
+		step("go test -run TestSignUpWithHyphens -count 1 ./accounts/... ./mail/...")
+		if after := evaluate[string](b, stop); after != before {
+			t.Errorf("%d wide, Stop moved from %s to %s", width, before, after)
+		}
+	}
+	b.looks("long-step")
+
+	b.click("QA working")
+	b.sees(".log", "make lint")
+	b.until(`find("make lint")`)
+	step("make docs")
+	b.until(`String(getSelection()) === "make lint"`)
+}

@@ -6,12 +6,13 @@ import { root } from "./api.js";
 
 const rendered = new WeakMap(); // an element's HTML as the server sent it
 const longestHighlighted = 50_000;
-let refreshing = false, again = false, highlighter;
+let refreshing = false, again = false, logBehind = false, highlighter;
 
 export function goLive() {
   for (const child of document.querySelectorAll("[data-live] > *")) rendered.set(child, child.outerHTML);
   decorate();
   setInterval(tick, 1000);
+  document.addEventListener("selectionchange", () => logBehind && !selectedLog() && refresh());
   if (document.querySelector("[data-follow]") && !location.hash) toEnd();
   const every = document.querySelector("[data-every]")?.dataset.every;
   if (every) setInterval(() => document.hidden || refresh(), every);
@@ -47,6 +48,7 @@ export async function refresh() {
 function show(page) {
   const atEnd = innerHeight + scrollY >= document.documentElement.scrollHeight - 80;
   const focused = [];
+  logBehind = false;
   for (let element = document.activeElement; element; element = element.parentElement) focused.push(element);
   for (const region of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(region.id);
@@ -59,7 +61,7 @@ function show(page) {
     heir.focus({ preventScroll: true });
   }
   decorate();
-  if (atEnd && document.querySelector("[data-follow]")) toEnd();
+  if (atEnd && !selectedLog() && document.querySelector("[data-follow]")) toEnd();
 }
 
 // identity is the same for an element and its next version.
@@ -70,6 +72,7 @@ function morph(parent, fresh) {
   const wanted = [...fresh.childNodes].map((child) => {
     const old = shown.get(identity(child))?.shift(), html = child.outerHTML;
     if (html && rendered.get(old) === html) return old;
+    if (old && old === selectedLog()) return extend(old, child.textContent);
     const kept = old?.contains(document.activeElement) ? old : child;
     rendered.set(kept, html);
     if (kept === old) {
@@ -80,6 +83,18 @@ function morph(parent, fresh) {
   });
   for (const child of [...parent.childNodes]) if (!wanted.includes(child)) child.remove();
   wanted.forEach((child, n) => parent.childNodes[n] === child || parent.insertBefore(child, parent.childNodes[n] ?? null));
+}
+
+function selectedLog() {
+  const log = document.getElementById("log"), selection = getSelection();
+  return log && !selection.isCollapsed && selection.containsNode(log, true) ? log : null;
+}
+
+// A long log loses its beginning as it grows, so it stands still until the selection ends.
+function extend(log, text) {
+  logBehind = !text.startsWith(log.textContent);
+  if (!logBehind) log.append(text.slice(log.textContent.length));
+  return log;
 }
 
 function toEnd() {

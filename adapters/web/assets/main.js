@@ -32,6 +32,8 @@ for (const form of document.querySelectorAll("[data-filters]")) {
     sessionStorage.filter = target.name;
     form.submit();
   });
+  // Back shows the page as it was left, with the choice that led away from it.
+  addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
 }
 document.querySelectorAll("[data-composer]").forEach(compose);
 document.querySelectorAll("[data-schedule]").forEach(editSchedule);
