@@ -81,7 +81,7 @@ func (tx *Tx) Lease(r *Run, machine string, lease time.Duration) {
 
 // Renew extends the lease on an attempt, and reports false if the attempt is over.
 func (tx *Tx) Renew(r *Run, lease time.Duration) bool {
-	return tx.exec("UPDATE runs SET lease_until = now_ms() + ? WHERE id = ? AND state = 'running' AND starts = ?", lease.Milliseconds(), r.ID, r.Starts)
+	return tx.affects("UPDATE runs SET lease_until = now_ms() + ? WHERE id = ? AND state = 'running' AND starts = ?", lease.Milliseconds(), r.ID, r.Starts)
 }
 
 func (q Queries) RunsOn(machine string) ([]*Run, error) {

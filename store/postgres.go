@@ -132,37 +132,3 @@ func (d cleanText) BindVarTo(w clause.Writer, statement *gorm.Statement, v any) 
 func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
-
-// WriteFirst is Write on PostgreSQL, where a lock makes all machines' transactions run one at a time.
-// It goes ahead of this process's other writes, so that a backlog of them costs no lease.
-func (s *Store) WriteFirst(change func(*Tx) error) error {
-	s.turn <- struct{}{}
-	defer s.endTurn()
-	ctx, cancel := context.WithTimeout(context.Background(), writeFor)
-	defer cancel()
-	tx, ready := &Tx{store: s}, false
-	err := s.writer.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-		tx.db = db
-		if tx.exec("SELECT pg_advisory_xact_lock(?)", writeLock); tx.err != nil {
-			return tx.err
-		}
-		err := change(tx)
-		if err == nil {
-			tx.broadcast()
-		}
-		if tx.err != nil {
-			return tx.err
-		}
-		ready = err == nil
-		return err
-	})
-	if err != nil {
-		s.pg.unsure = s.pg.unsure || ready
-		return err
-	}
-	tx.afterCommit()
-	if s.pg.unsure {
-		s.pg.unsure = s.notifyBacklog() != nil
-	}
-	return nil
-}

@@ -43,7 +43,7 @@ func newSender() (*river.Client[*sql.Tx], error) {
 // Deliver has one of the queue's receivers told of the run, if the transaction commits.
 func (tx *Tx) Deliver(run core.RunID, to Queue) {
 	if tx.err == nil {
-		_, tx.err = tx.store.pg.queue.InsertTx(tx.db.Statement.Context, tx.db.Statement.ConnPool.(*sql.Tx),
+		_, tx.err = tx.store.pg.queue.InsertTx(tx.db.Statement.Context, tx.pipeline.Tx,
 			delivery{run}, &river.InsertOpts{Queue: string(to), MaxAttempts: 1})
 	}
 }

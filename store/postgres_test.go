@@ -41,12 +41,12 @@ func addIssue(s *Store, bodies ...string) error {
 func TestIntegrationSearchIsTheSameOnBoth(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]*Store{"SQLite": openLocal(t), "PostgreSQL": openShared(t, pgtest.Start(t).URL)} {
-		err := addIssue(s, "The CAFÉ is running late", "see src/api/user_test.go:12", "결제가 안됩니다", "it's ПРИВЕТ a\x00b \xff", strings.Repeat("many words ", 90_000))
+		err := addIssue(s, "The CAFÉ is running late", "see src/api/user_test.go:12, parseConfigFile", "결제가 안됩니다", "it's ПРИВЕТ a\x00b \xff", strings.Repeat("many words ", 90_000))
 		if err != nil {
 			t.Fatal(name, err)
 		}
 		for terms, want := range map[string][]core.CommentID{
-			"cafe,run": {1}, "the": {1}, "is running": {1}, "running is": nil, "lat*": {1}, "user_test.go": {2}, "api": {2},
+			"cafe,run": {1}, "the": {1}, "is running": {1}, "running is": nil, "late*": {1}, "parseConfig": {2}, "user_test.go": {2}, "api": {2},
 			"결제": {3}, "привет": {4}, "it's": {4}, "word": {5}, `') | !(\`: nil, "late,\x00\xff,nowhere": nil,
 		} {
 			hits, err := (&Index{Store: s}).Search(t.Context(), strings.Split(terms, ","), IssueFilter{Workspaces: []string{"shop"}}, 0, 10)

@@ -96,7 +96,7 @@ func (tx *Tx) AddPost(p *Post) {
 // CompleteDraft replaces a draft with p, at the end of the outbox: nothing may
 // slip in ahead of a post that is on its way.
 func (tx *Tx) CompleteDraft(p Post) {
-	if !tx.exec("DELETE FROM posts WHERE id = ? AND state = 'draft'", p.ID) {
+	if !tx.affects("DELETE FROM posts WHERE id = ? AND state = 'draft'", p.ID) {
 		return // another machine has completed it
 	}
 	p.ID, p.State = 0, Pending

@@ -152,7 +152,7 @@ func (tx *Tx) SaveSchedule(s *Schedule) {
 
 // ClaimDueTime moves s on to its next time, and reports false if the one that it was read with is gone.
 func (tx *Tx) ClaimDueTime(s *Schedule, next Time) bool {
-	claimed := tx.exec("UPDATE schedules SET due_at = ? WHERE id = ? AND due_at = ?", next, s.ID, s.DueAt)
+	claimed := tx.affects("UPDATE schedules SET due_at = ? WHERE id = ? AND due_at = ?", next, s.ID, s.DueAt)
 	s.DueAt = next
 	return claimed
 }

@@ -15,7 +15,8 @@ type Tx struct {
 	store     *Store
 	err       error
 	committed []func()
-	notices   []notice // for other machines
+	notices   []notice  // for other machines
+	pipeline  *pipeline // nil on SQLite
 }
 
 // AfterCommit calls f once the change is durable, in the order of the changes, and
@@ -38,7 +39,17 @@ func (tx *Tx) write(statement func(*gorm.DB) *gorm.DB) bool {
 	return tx.err == nil && result.RowsAffected > 0
 }
 
-func (tx *Tx) exec(sql string, values ...any) bool {
+// exec runs a statement, on PostgreSQL perhaps only before the next that has a result.
+func (tx *Tx) exec(sql string, values ...any) {
+	if p := tx.pipeline; p != nil {
+		p.holding = true
+		defer func() { p.holding = false }()
+	}
+	tx.affects(sql, values...)
+}
+
+// affects runs a statement now, and reports whether it changed a row.
+func (tx *Tx) affects(sql string, values ...any) bool {
 	return tx.write(func(db *gorm.DB) *gorm.DB { return db.Exec(sql, values...) })
 }
 

@@ -102,6 +102,21 @@ func TestNoChangeIsCalledDurableThatItsGroupLost(t *testing.T) {
 	}
 }
 
+func TestAChangeReadsItsOwnWritesAndFailsWithItsLast(t *testing.T) {
+	s := openFresh(t)
+	err := s.Write(func(tx *Tx) error {
+		tx.AddToTotal(Total{Workspace: "shop", Day: "today", Handoffs: 2})
+		if total, err := tx.DayTotal("shop", "today"); total.Handoffs != 2 {
+			t.Errorf("it read %+v (%v)", total, err)
+		}
+		tx.PutConversation(Conversation{IssueID: 99})
+		return nil
+	})
+	if total, _ := s.DayTotal("shop", "today"); err == nil || total.Handoffs != 0 {
+		t.Errorf("after a write for no issue: %+v (%v)", total, err)
+	}
+}
+
 func TestSavingARunWritesOnlyWhatChanged(t *testing.T) {
 	s, r := openFresh(t), &Run{State: core.Running, Ready: true, Asking: 2}
 	err := s.Write(func(tx *Tx) error {

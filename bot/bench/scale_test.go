@@ -24,7 +24,7 @@ func BenchmarkTenfold(b *testing.B) {
 			once := prepare(h, size)
 			h.StartBinary()
 			for range 9 {
-				rest()
+				time.Sleep(1500 * time.Millisecond) // the status messages' last edits
 				took[n].add(timed(once))
 			}
 			peak[n] = megabytes(b, h.PID(), "VmHWM")

@@ -50,7 +50,7 @@ func (n *Node) take(id core.RunID) error {
 		}
 	}
 	return desk.Do(func(c *issue.Change) error {
-		if err := n.Claim(c); err != nil {
+		if started, err := n.ClaimUpTo(c, id); started || err != nil {
 			return err
 		}
 		room, err := c.RoomElsewhere(id, n.Name)

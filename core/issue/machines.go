@@ -19,6 +19,14 @@ func (c *Change) Ready() (runs []*store.Run) {
 	return runs
 }
 
+// PinOf returns the machine that holds a ready run's issue, or "". None does before an agent has started.
+func (c *Change) PinOf(r *store.Run) (string, error) {
+	if c.loaded(r.IssueID).LastAgent == "" {
+		return "", nil
+	}
+	return c.Pin(r.IssueID)
+}
+
 // Strand tells the thread that no worker can take r. moveAfter is 0 if none could after a move either.
 func (i *Issue) Strand(r *store.ReadyRun, moveAfter time.Duration) {
 	i.change.MarkStranded(r.ID)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"baton/core"
 	"baton/core/issue"
@@ -99,10 +100,17 @@ func (o *Outbox) load(ctx context.Context, read func() (*store.Post, error)) (l 
 	return l
 }
 
+// claimedWithin is how long another machine's worker needs to take a run. A status
+// that was posted sooner would say "queued", and need an edit at once.
+const claimedWithin = 30 * time.Millisecond
+
 // drain sends a lane's pending posts, in order.
-func (o *Outbox) drain(ctx context.Context, id int64, _ <-chan struct{}) {
+func (o *Outbox) drain(ctx context.Context, id int64, nudged <-chan struct{}) {
 	next := func() (*store.Post, error) { return o.Desk.Store.NextPost(id) }
 	for l := o.load(ctx, next); l != nil; l = o.load(ctx, next) {
+		if l.Kind == store.StatusPost && o.Desk.Store.Shared() {
+			lane.SleepUntil(ctx, time.Now().Add(claimedWithin), nudged)
+		}
 		o.deliver(ctx, l)
 	}
 }

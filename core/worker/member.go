@@ -62,7 +62,7 @@ func (m *Member) ClaimOrDeliver(c *issue.Change) error {
 		return err
 	}
 	for _, r := range c.Ready() {
-		pin, err := c.Pin(r.IssueID)
+		pin, err := c.PinOf(r)
 		switch {
 		case err != nil:
 			return err
@@ -77,12 +77,21 @@ func (m *Member) ClaimOrDeliver(c *issue.Change) error {
 
 // Claim is Pool.Claim for the runs that this machine may take.
 func (m *Member) Claim(c *issue.Change) error {
+	_, err := m.ClaimUpTo(c, 0)
+	return err
+}
+
+// ClaimUpTo is Claim, but looks no further once it has started that run, and reports whether it has.
+func (m *Member) ClaimUpTo(c *issue.Change, last core.RunID) (started bool, err error) {
 	p := m.Pool
 	if p.start == nil {
-		return nil
+		return false, nil
 	}
-	running, err := c.RunsOn(m.Name)
-	for err == nil && len(running) < p.Size {
+	var running []*store.Run
+	if !m.idle() {
+		running, err = c.RunsOn(m.Name)
+	}
+	for err == nil && !started && len(running) < p.Size {
 		busy := p.waitingForFolder(c.Team, running)
 		free := slices.DeleteFunc(m.Agents(c.Team), func(agent string) bool { return slices.Contains(busy, agent) })
 		var r *store.Run
@@ -92,7 +101,7 @@ func (m *Member) Claim(c *issue.Change) error {
 		var j *job
 		if j, err = p.claim(c, r); j != nil {
 			c.Lease(r, m.Name, m.Lease)
-			running = append(running, &j.run)
+			running, started = append(running, &j.run), r.ID == last
 			c.AfterCommit(func() {
 				j.member, j.lease = m, lane.NewLease(m.TrustUntil(c))
 				m.track(j, true)
@@ -100,7 +109,7 @@ func (m *Member) Claim(c *issue.Change) error {
 			})
 		}
 	}
-	return err
+	return started, err
 }
 
 // Renew extends the leases of the jobs that this process really has. A run
@@ -121,6 +130,12 @@ func (m *Member) Renew(c *issue.Change) {
 
 // Full reports that all workers are busy, so that one will look for more when it has finished.
 func (m *Member) Full() bool { return len(m.issuesAtWork()) >= m.Pool.Size }
+
+func (m *Member) idle() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.jobs) == 0
+}
 
 // issuesAtWork includes those whose agent has lost its lease and is still being stopped.
 func (m *Member) issuesAtWork() (issues []core.IssueID) {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"baton/core"
 )
@@ -22,7 +23,7 @@ type Client struct {
 }
 
 // direct uses no proxy, which would be shown the token.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+var direct = &http.Client{Transport: &http.Transport{IdleConnTimeout: time.Second}}
 
 // Find returns a client for the baton that holds the data folder.
 func Find(d core.DataDir) (*Client, error) {
@@ -101,7 +102,11 @@ func (c *Client) Call(ctx context.Context, method, path, key string, in, out any
 		return err
 	}
 	defer body.Close()
-	return json.NewDecoder(body).Decode(out)
+	answer, err := io.ReadAll(body) // to its end, so that the connection serves the next call
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(answer, out)
 }
 
 func (c *Client) open(ctx context.Context, method, path, key string, payload []byte) (io.ReadCloser, error) {
