@@ -8,12 +8,17 @@ import (
 	"baton/bot/bottest"
 )
 
+// formRing has three agents hand off to each other without end.
+func formRing(h *bottest.Harness) {
+	h.Agent("Backend").Replies("@QA check this")
+	h.Agent("QA").Replies("@Writer note it")
+	h.Agent("Writer").Replies("@Backend thanks")
+}
+
 func TestARingOfThreeStopsAtTheLimit(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
 		h.Workspace = "max_handoffs = 4"
-		h.Agent("Backend").Replies("@QA check this")
-		h.Agent("QA").Replies("@Writer note it")
-		h.Agent("Writer").Replies("@Backend thanks")
+		formRing(h)
 		h.Start()
 		th := h.Say("@Backend go")
 		th.Expect("baton", "Not starting Writer", "4 hand-offs", "Continue")

@@ -37,9 +37,7 @@ func TestRingStopsAtTheLimitAndContinues(t *testing.T) {
 func TestDailyHandoffsHoldAcrossIssuesAndRestarts(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
 		h.Workspace = "max_handoffs = 3\nmax_daily_handoffs = 4"
-		h.Agent("Backend").Replies("@QA check")
-		h.Agent("QA").Replies("@Writer note")
-		h.Agent("Writer").Replies("@Backend again")
+		formRing(h)
 		h.Start()
 		h.Say("@Backend go").Expect("baton", "3 hand-offs")
 		h.Stop()

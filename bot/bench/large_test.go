@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"baton/adapters/web/api"
 	"baton/bot/bottest"
 	"baton/core"
 )
@@ -52,30 +54,78 @@ func BenchmarkLarge(b *testing.B) {
 		h.Workspace = ""
 		h.StartBinary()
 	}
+	uploads := map[*bottest.Harness]string{small: exchangeFiles(small), large: exchangeFiles(large)}
 	time.Sleep(2 * time.Second) // the spares
-	const shop = "/workspaces/shop"
+	const (
+		shop, schedules = "/workspaces/shop", "/api/workspaces/shop/schedules"
+		remark, daily   = ` {"body": "@Bakend starts nothing"}`, ` {"when": "weekdays 9:00", "agent": "Backend", "prompt": "sum up"}`
+	)
 	for _, call := range []string{
 		"GET /", "GET /?status=open", "GET /?agent=QA", "GET /?agent=Designer", "GET /?q=checkout", "GET /?q=결제", "GET /?q=walrus",
 		"GET /?q=checkout&agent=Designer", "GET /?q=checkout&status=waiting", "GET /?q=checkout+fails", "GET /?q=%22checkout+fails%22",
 		"GET " + shop + "/issues/1", "GET " + shop + "/issues/2", "GET " + shop + "/issues/1/diff", "GET /runs/1", "GET /schedules", "GET /agents", "GET /usage", "GET /connections",
 		"GET /api/issues", "GET /api/workspaces", "GET /api" + shop + "/schedules", "GET /api/runs/1/log", "GET /api" + shop + "/issues/1/diff",
 		"GET " + shop + "/schedules/new", "GET /api/entries/c1", "GET /api" + shop + "/issues/1", "GET /api/runs/1", "GET /metrics", "GET /healthz",
-		"POST /api" + shop + "/issues/3/comments/preview", "POST /api" + shop + "/issues/3/comments", "POST /api" + shop + "/issues",
+		"POST /api" + shop + "/issues/3/comments/preview" + remark, "POST /api" + shop + "/issues/3/comments" + remark,
+		"POST /api" + shop + "/issues/preview" + remark, "POST /api" + shop + "/issues" + remark,
+		"POST /api" + shop + `/issues/3/actions {"control": "reset"}`, "GET " + shop + "/agents/Backend/check", "GET /assets/base.css",
+		"POST " + schedules + `/preview {"when": "weekdays 9:00"}`, "POST " + schedules + daily, "GET " + schedules + "/1", "GET " + shop + "/schedules/1",
+		"PATCH " + schedules + `/1 {"prompt": "sum up again"}`, "GET /api/attachments/1",
 	} {
-		method, path, _ := strings.Cut(call, " ")
-		var body string
-		if method == http.MethodPost {
-			body = `{"body": "@Bakend starts nothing"}`
-		}
-		compare("`"+call+"`", 101, func(h *bottest.Harness) time.Duration {
+		words := strings.SplitN(call, " ", 3)
+		compare("`"+words[0]+" "+words[1]+"`", 101, func(h *bottest.Harness) time.Duration { return request(h, call) })
+	}
+	compare("pausing and resuming a schedule", 101, func(h *bottest.Harness) time.Duration {
+		return request(h, "POST "+schedules+"/1/pause {}") + request(h, "POST "+schedules+"/1/resume {}")
+	})
+	added := map[*bottest.Harness]int{small: 1, large: 1}
+	compare("adding and removing a schedule", 101, func(h *bottest.Harness) time.Duration {
+		added[h]++
+		return request(h, "POST "+schedules+daily) + request(h, fmt.Sprint("DELETE ", schedules, "/", added[h]))
+	})
+	compare("fetching an agent's file", 101, func(h *bottest.Harness) time.Duration { return request(h, "GET "+uploads[h]) })
+	for _, path := range []string{"", shop + "/issues/1", "/runs/1"} {
+		compare("the first event of `/api"+path+"/events`", 101, func(h *bottest.Harness) time.Duration {
 			dashboard := h.Dashboard()
-			return timed(func() {
-				if page := dashboard.Do(method, path, body); page.Status != http.StatusOK {
-					b.Fatal(page)
-				}
-			})
+			return timed(func() { h.Must(dashboard.Follow(b.Context(), path, func() (bool, error) { return true, nil })) })
 		})
 	}
+	compare("running a schedule now", 31, func(h *bottest.Harness) time.Duration {
+		time.Sleep(400 * time.Millisecond) // the other's run, and its next spare
+		return request(h, "POST "+schedules+"/1/run {}")
+	})
+}
+
+// request times a call that is written "METHOD PATH BODY".
+func request(h *bottest.Harness, call string) time.Duration {
+	method, rest, _ := strings.Cut(call, " ")
+	path, body, _ := strings.Cut(rest, " ")
+	dashboard := h.Dashboard()
+	return timed(func() {
+		if page := dashboard.Do(method, path, body); page.Status != http.StatusOK {
+			h.T.Fatal(call, page)
+		}
+	})
+}
+
+// exchangeFiles sends a file to an agent, gets one back, and returns the address of that.
+func exchangeFiles(h *bottest.Harness) string {
+	h.Agent("Designer").Does(func(turn *bottest.Turn) {
+		h.Must(os.WriteFile(filepath.Join(turn.OutDir, "cart.svg"), []byte("<svg/>"), 0o600))
+		turn.Answer("Drawn.")
+	})
+	const issue = "/workspaces/shop/issues/7"
+	dashboard := h.Dashboard()
+	dashboard.Form("/api"+issue+"/comments", "@Designer draw this", core.File{Name: "sketch.txt", Data: []byte("a cart")})
+	var path string
+	h.Must(dashboard.Follow(h.T.Context(), issue, func() (bool, error) {
+		thread, err := dashboard.Thread(h.T.Context(), issue, "")
+		if at := slices.IndexFunc(thread.Entries, func(e api.Entry) bool { return e.Kind == api.Upload }); at >= 0 {
+			path = thread.Entries[at].Files[0].Path
+		}
+		return path != "", err
+	}))
+	return "/api" + strings.TrimPrefix(path, "/api")
 }
 
 // filled makes one real issue of ten comments, and copies its rows. Issue 2 gets 5,000 comments more.
