@@ -26,14 +26,17 @@ type Launch struct {
 	Dir             string // where it works
 	FilesDir        string // outside Dir: it may read here, and write too if it can edit
 	TrustRepoConfig bool
+	// Private lists baton's own files and folders, which an agent below full access may neither read nor
+	// change, wherever they lie. Some may not exist yet. None of them holds Dir or FilesDir.
+	Private []string
 }
 
 // Key is equal for launches that one process can serve. An agent's name and
 // instructions are no part of it, since they travel in the prompt.
 func (l Launch) Key() string {
 	a := l.Agent
-	return fmt.Sprintf("%q %q %t %q %q %q %q %q %q",
-		l.Dir, l.FilesDir, l.TrustRepoConfig, a.Runtime, a.Access, a.Model, a.Command, a.Args, a.PassEnv)
+	return fmt.Sprintf("%q %q %t %q %q %q %q %q %q %q",
+		l.Dir, l.FilesDir, l.TrustRepoConfig, l.Private, a.Runtime, a.Access, a.Model, a.Command, a.Args, a.PassEnv)
 }
 
 // Turn is one prompt to one agent.
