@@ -2,6 +2,8 @@ package bot_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +65,31 @@ func TestDeletionErasesTheTitleAndMergedCalls(t *testing.T) {
 		if th.Issue().Title != "look" || strings.Contains(oops.Issue().Title, "hunter2") {
 			t.Errorf("the titles are %q and %q", th.Issue().Title, oops.Issue().Title)
 		}
+	})
+}
+
+func TestTitleAndBranchFollowTheOpeningMessage(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
+		h.MakeRepository()
+		h.Agent("DB").Does(func(turn *bottest.Turn) {
+			h.Must(os.WriteFile(filepath.Join(turn.Dir, "fix.txt"), nil, 0o600))
+			turn.Answer("Fixed.")
+		})
+		h.Start()
+		th := h.Say("@DB use hunter2")
+		th.Expect("DB", "baton/1-use-hunter2")
+		h.Chat.Delete(th.Say("did you say use hunter2?"))
+		h.Heard()
+		if title := th.Issue().Title; title != "use hunter2" {
+			t.Errorf("after a reply was deleted, the title is %q", title)
+		}
+		h.Chat.Edit(th.Sent, "@DB use the vault")
+		th.Shows("branch is now `baton/1-use-the-vault`")
+		h.Chat.Delete(th.Sent)
+		bottest.Await(t, "the branch to lose its words", func() bool {
+			return strings.TrimSpace(h.Git("for-each-ref", "--format=%(refname:short)", "refs/heads/baton")) == "baton/1"
+		})
+		holds(t, h.Git("ls-tree", "baton/1"), "fix.txt")
 	})
 }
 

@@ -20,6 +20,10 @@ type Workspaces interface {
 	// Diff returns the issue's work as a patch against its base, cut at MaxAnswerBytes.
 	Diff(ctx context.Context, w *Workspace, issue IssueRef) (string, error)
 
+	// Retitle takes the words of a former title out of the name of the issue's
+	// branch. It returns the new name if that branch holds work.
+	Retitle(ctx context.Context, w *Workspace, issue IssueRef) (branch string, err error)
+
 	// Release removes the issue's folder, if it has one, and loses no work.
 	Release(ctx context.Context, w *Workspace, issue IssueRef) error
 
@@ -36,6 +40,9 @@ type IssueRef struct {
 	Number int
 	Title  string
 }
+
+// DeletedTitle is the title of an issue whose opening message is gone.
+const DeletedTitle = "(deleted)"
 
 // Checkout is where an issue's agents work.
 type Checkout struct {

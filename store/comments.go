@@ -53,6 +53,11 @@ func (q Queries) CommentFrom(s Source) (*Comment, error) {
 	return one[Comment](q.db.Where("message <> '' AND message = ? AND channel = ? AND platform = ?", s.Message, s.Channel, s.Platform))
 }
 
+// OpeningComment returns the id of the comment that an issue was opened with.
+func (q Queries) OpeningComment(issue core.IssueID) (core.CommentID, error) {
+	return value[core.CommentID](q.db.Raw("SELECT MIN(id + 0) FROM comments WHERE issue_id = ?", issue)) // + 0: by the issue's index
+}
+
 // CommentsAfter returns up to limit of an issue's comments that follow after
 // (nil: from the start) in the order they were written.
 func (q Queries) CommentsAfter(issue core.IssueID, after *Comment, limit int) ([]*Comment, error) {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -32,7 +34,7 @@ func (is *issue) attach(ctx context.Context, t *tree) error {
 func (is *issue) nameBranch(ctx context.Context, t *tree) error {
 	is.registry.Lock()
 	defer is.registry.Unlock()
-	name := fmt.Sprintf("%d%s", is.Number, slug(is.Title))
+	name := is.name()
 	listed, err := t.refs().text(ctx, "for-each-ref", "--format=%(refname:strip=2)%00%(worktreepath)",
 		"refs/heads/[b]aton", fmt.Sprintf("refs/heads/baton-%d*", is.Number), fmt.Sprintf("refs/heads/baton/%d*", is.Number))
 	if err != nil {
@@ -42,7 +44,7 @@ func (is *issue) nameBranch(ctx context.Context, t *tree) error {
 	for line := range strings.SplitSeq(listed, "\n") {
 		branch, checkedOutAt, _ := strings.Cut(line, "\x00")
 		// A commit to a branch that someone else has checked out would change their checkout.
-		if branch != "" && branch == t.Branch && (checkedOutAt == "" || strings.HasSuffix(checkedOutAt, "/"+t.ID)) {
+		if branch != "" && branch == t.Branch && !t.isOther(checkedOutAt) {
 			return nil
 		}
 		taken = append(taken, branch)
@@ -62,6 +64,57 @@ func (is *issue) nameBranch(ctx context.Context, t *tree) error {
 	}
 	t.Branch = free
 	return nil
+}
+
+// isOther reports whether a branch is checked out, and not in this worktree.
+func (t *tree) isOther(checkedOutAt string) bool {
+	return checkedOutAt != "" && !strings.HasSuffix(checkedOutAt, "/"+t.ID)
+}
+
+// Retitle renames the issue's branch after its title. One that has been pushed,
+// or that a person has checked out, keeps its name.
+func (f *Folders) Retitle(ctx context.Context, w *core.Workspace, ref core.IssueRef) (branch string, err error) {
+	is, err := f.enter(ctx, w, ref)
+	if err != nil {
+		return "", err
+	}
+	defer is.leave()
+	is.Title = ref.Title
+	t, state, err := is.latest(w)
+	if err != nil || t == nil || t.Branch == "" || regexp.MustCompile(`^baton.`+is.name()+`(-[2-9])?$`).MatchString(t.Branch) {
+		return "", err
+	}
+	ctx = context.WithoutCancel(ctx)
+	listed, err := t.refs().text(ctx, "for-each-ref", "--format=%(objectname)%00%(worktreepath)", t.ref(), "refs/remotes/*/"+t.Branch)
+	tip, checkedOutAt, _ := strings.Cut(listed, "\x00")
+	if err != nil || tip == "" || strings.Contains(listed, "\n") || t.isOther(checkedOutAt) {
+		return "", err
+	}
+	// `git branch -m` would write the old name into the logs of the new one.
+	former, renamed := t.ref(), *t
+	renamed.Branch, renamed.Tip = "", tip
+	if err := is.nameBranch(ctx, &renamed); err != nil {
+		return "", err
+	}
+	t.Branch = renamed.Branch
+	if err = is.save(state, t); err == nil && checkedOutAt != "" {
+		err = t.git().run(ctx, "symbolic-ref", "HEAD", t.ref())
+	}
+	if err == nil {
+		err = t.refs().run(ctx, "update-ref", "--no-deref", "-d", former, tip)
+	}
+	if err != nil || tip == t.Base {
+		return "", err
+	}
+	return t.Branch, nil
+}
+
+// name is the issue's part of its branch's name.
+func (is *issue) name() string {
+	if is.Title == core.DeletedTitle {
+		return strconv.Itoa(is.Number)
+	}
+	return strconv.Itoa(is.Number) + slug(is.Title)
 }
 
 // slug turns "@Backend Fix sign-up!" into "-fix-sign-up".
@@ -87,10 +140,7 @@ func (f *Folders) Diff(ctx context.Context, w *core.Workspace, ref core.IssueRef
 		return "", err
 	}
 	defer is.leave()
-	t, err := is.load(w, held)
-	if err == nil && t == nil {
-		t, err = is.load(w, released)
-	}
+	t, _, err := is.latest(w)
 	if err != nil || t == nil || t.Branch == "" {
 		return "", err
 	}

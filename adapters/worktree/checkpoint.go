@@ -81,7 +81,7 @@ func (is *issue) checkpoint(ctx context.Context, w *core.Workspace, t *tree, age
 			return nil, err
 		}
 	}
-	if err := t.keepIfDropped(ctx, parents[0]); err != nil {
+	if err := is.keepIfDropped(ctx, t, parents[0]); err != nil {
 		return nil, err
 	}
 	if strayed || tip != st.head {
@@ -191,11 +191,11 @@ func (t *tree) commit(ctx context.Context, g git, st status, parents []string, m
 }
 
 // keepIfDropped gives the last checkpoint a ref of its own if an agent has reset or rewritten it away.
-func (t *tree) keepIfDropped(ctx context.Context, head string) error {
+func (is *issue) keepIfDropped(ctx context.Context, t *tree, head string) error {
 	if kept, err := t.refs().descends(ctx, head, t.Tip); err != nil || kept || t.Tip == t.Base {
 		return err
 	}
-	return t.refs().run(ctx, "update-ref", "refs/baton/kept/"+t.Branch+"/"+t.Tip[:12], t.Tip)
+	return t.refs().run(ctx, "update-ref", fmt.Sprintf("refs/baton/kept/%d/%.12s", is.Number, t.Tip), t.Tip)
 }
 
 func (t *tree) changesSince(ctx context.Context, before string) (core.Changes, error) {

@@ -85,6 +85,15 @@ func (is *issue) load(w *core.Workspace, state string) (*tree, error) {
 	return t, json.Unmarshal(data, t)
 }
 
+// latest returns the issue's record, held or else released, or nil.
+func (is *issue) latest(w *core.Workspace) (t *tree, state string, err error) {
+	if t, err = is.load(w, held); t != nil || err != nil {
+		return t, held, err
+	}
+	t, err = is.load(w, released)
+	return t, released, err
+}
+
 // save replaces the issue's record, durably and in one step.
 func (is *issue) save(state string, t *tree) error {
 	path := is.path(state)

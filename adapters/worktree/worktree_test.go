@@ -118,6 +118,44 @@ func TestReleaseAndReturn(t *testing.T) {
 	s.contains(s.open(1).Notes, "is gone")
 }
 
+func TestBranchFollowsTheTitle(t *testing.T) {
+	const stays = "baton/1-fix-sign-up"
+	for name, tt := range map[string]struct {
+		title, script, told, branch string
+		release                     bool
+	}{
+		"deleted":           {title: core.DeletedTitle, told: "baton/1", branch: "baton/1"},
+		"edited":            {title: "Fix sign", told: "baton/1-fix-sign", branch: "baton/1-fix-sign"},
+		"released":          {title: core.DeletedTitle, release: true, told: "baton/1", branch: "baton/1"},
+		"in the same words": {title: "fix sign up", branch: stays},
+		"pushed":            {title: core.DeletedTitle, script: "git update-ref refs/remotes/origin/" + stays + " HEAD", branch: stays},
+		"checked out":       {title: core.DeletedTitle, release: true, script: "git switch -q " + stays, branch: stays},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, firstCommit)
+			dir := s.open(1).Dir
+			s.sh(dir, "echo x > early")
+			s.save(1)
+			s.sh(dir, "echo x > own; git add own; git commit -qm own; echo x > loose")
+			if tt.release {
+				s.release(1)
+			}
+			s.sh(s.repo, tt.script)
+			retitled := core.IssueRef{Number: 1, Title: tt.title}
+			s.equal(must(s.Retitle(t.Context(), s.w, retitled)), tt.told)
+			s.equal(must(s.Retitle(t.Context(), s.w, retitled)), "")
+			s.equal(s.sh(s.repo, "git branch --format='%(refname:short)'"), tt.branch+" main")
+			if tt.told != "" {
+				s.equal(s.sh(s.home, "grep -rl fix-sign-up . || true"), "")
+				must(s.Open(t.Context(), s.w, retitled))
+				s.equal(s.sh(dir, "git branch --show-current"), tt.branch)
+				s.save(1)
+				s.equal(s.sh(s.repo, "git ls-tree --name-only "+tt.branch), ".gitignore a.txt early loose own")
+			}
+		})
+	}
+}
+
 func TestEmptyBranchIsRemoved(t *testing.T) {
 	s := newShop(t, firstCommit+"; git branch baton")
 	dir := s.open(1).Dir

@@ -115,10 +115,20 @@ func (i *Issue) Take(c *store.Comment, d core.Decision, by core.Author, files ..
 	return err
 }
 
+// Retitle gives the issue a title, if c is where it had its title from.
+func (i *Issue) Retitle(c *store.Comment, title string) error {
+	opening, err := i.change.OpeningComment(i.ID)
+	if title = i.change.title(title); opening == c.ID && title != i.Title {
+		i.Title = title
+		i.change.Notify(store.IssueRetitled, int64(i.ID))
+	}
+	return err
+}
+
 // Retract handles the deletion of a comment: what only it called does not start.
 func (i *Issue) Retract(c *store.Comment) error {
-	if strings.Contains(markdown.Line(c.Body, 4*titleLength), strings.TrimSuffix(i.Title, "…")) {
-		i.Title = "(deleted)"
+	if err := i.Retitle(c, core.DeletedTitle); err != nil {
+		return err
 	}
 	c.Deleted, c.Decision = true, &core.Decision{}
 	c.SetText(core.Text{Dialect: c.Dialect})

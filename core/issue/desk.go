@@ -111,10 +111,12 @@ func (c *Change) Adopt(row *store.Issue) (*Issue, error) {
 
 const titleLength = 80
 
+func (c *Change) title(words string) string { return markdown.Line(c.secrets.Safe(words), titleLength) }
+
 // Open adds an issue. The caller gives its Title, its Place, and any flags.
 func (c *Change) Open(w *core.Workspace, row store.Issue) (*Issue, error) {
 	row.Workspace, row.Status = w.Name, core.Open
-	row.Title = markdown.Line(c.secrets.Safe(row.Title), titleLength)
+	row.Title = c.title(row.Title)
 	row.OpenedAt, row.ActiveAt = c.now(), c.now()
 	if err := c.AddIssue(&row); err != nil {
 		return nil, err

@@ -20,7 +20,8 @@ import (
 // folders knows which issues have one.
 type folders struct {
 	core.Workspaces
-	held []int
+	held     []int
+	retitled map[int]bool
 }
 
 func (f *folders) Held(*core.Workspace) []int { return slices.Clone(f.held) }
@@ -28,6 +29,11 @@ func (f *folders) Held(*core.Workspace) []int { return slices.Clone(f.held) }
 func (f *folders) Release(_ context.Context, _ *core.Workspace, i core.IssueRef) error {
 	f.held = slices.DeleteFunc(f.held, func(number int) bool { return number == i.Number })
 	return nil
+}
+
+func (f *folders) Retitle(_ context.Context, _ *core.Workspace, i core.IssueRef) (string, error) {
+	f.retitled[i.Number] = true
+	return "", nil
 }
 
 func TestOldFilesAndIdleFoldersGo(t *testing.T) {
@@ -71,7 +77,7 @@ func TestOldFilesAndIdleFoldersGo(t *testing.T) {
 		open() // 3 is recent
 		write(kept[1])
 
-		held := &folders{held: []int{1, 2, 3}}
+		held := &folders{held: []int{1, 2, 3}, retitled: map[int]bool{}}
 		pool := &worker.Pool{Desk: desk, Workspaces: held, Data: data, KeepFiles: 30 * day, Log: slog.New(slog.DiscardHandler)}
 		ctx, stop := context.WithTimeout(t.Context(), 11*day)
 		defer stop()
@@ -79,6 +85,9 @@ func TestOldFilesAndIdleFoldersGo(t *testing.T) {
 
 		if !slices.Equal(held.held, []int{2, 3}) {
 			t.Errorf("issues %v have folders, want 2 and 3", held.held)
+		}
+		if !held.retitled[1] || !held.retitled[2] {
+			t.Errorf("only the branches of %v were held to their titles", held.retitled)
 		}
 		for _, path := range slices.Concat(old, kept) {
 			if _, err := os.Stat(path); (err == nil) != slices.Contains(kept, path) {
