@@ -1,6 +1,7 @@
 package codex
 
 import (
+	_ "embed"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,13 +12,11 @@ import (
 
 // hiddenFiles is for the model, which would take a hidden file for a missing one.
 const hiddenFiles = "Your sandbox shows only the repository, the thread's files and the system's own folders. " +
-	"Other files, such as tools and caches in the home folder, seem missing there, and what a command writes to such a path is lost when it ends. " +
+	"Other files, such as tools and caches in the home folder, seem missing there and cannot be written. " +
 	"Where approvals are on, ask to run a command that needs them outside the sandbox."
 
-// ownFiles prints what Codex needs in its sandbox but does not put there: its
-// program, its search tool and the person's skills. A wrapper hides from baton where they are.
-const ownFiles = `readlink /proc/$PPID/exe || readlink "$(command -v apply_patch)"
-command -v rg; echo "${CODEX_HOME:-$HOME/.codex}/skills"; echo "$HOME/.agents/skills"`
+//go:embed prepare.sh
+var prepare string
 
 // confine gives a thread its access level. The profile lists what may be read
 // and denies nothing, since one denial keeps even approved commands off the network.
@@ -28,12 +27,13 @@ func (s *session) confine(thread *threadParams) error {
 		thread.Permissions = ":danger-full-access"
 		return nil
 	}
-	own, err := s.call("command/exec", execParams{[]string{"/bin/sh", "-c", ownFiles}, "/", ":danger-full-access"})
+	own, err := s.call("command/exec", execParams{[]string{"/bin/sh", "-c", prepare}, "/", ":danger-full-access"})
 	if err != nil {
 		return err
 	}
+	needed, searchPath, _ := strings.Cut(own.Stdout, "\nPATH=")
 	files := map[string]string{":minimal": "read", ":workspace_roots": "read"}
-	for _, path := range append(strings.Split(own.Stdout, "\n"), repository(s.Dir)...) {
+	for _, path := range append(strings.Split(needed, "\n"), repository(s.Dir)...) {
 		if filepath.IsAbs(path) && !strings.ContainsAny(path, "*?[]") { // it refuses what looks like a pattern
 			files[path] = "read"
 		}
@@ -47,7 +47,7 @@ func (s *session) confine(thread *threadParams) error {
 		thread.Roots = append(thread.Roots, s.FilesDir)
 	}
 	thread.Permissions, thread.Instructions = "baton", strings.TrimSpace(hiddenFiles+"\n\n"+thread.Instructions)
-	thread.Config = &overrides{Profile: thread.Permissions, Files: files}
+	thread.Config = &overrides{Profile: thread.Permissions, Files: files, Path: strings.TrimSuffix(searchPath, "\n")}
 	return nil
 }
 

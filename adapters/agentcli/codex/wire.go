@@ -38,6 +38,8 @@ type threadParams struct {
 type overrides struct {
 	Profile string            `json:"default_permissions"`
 	Files   map[string]string `json:"permissions.baton.filesystem"`
+	Path    string            `json:"shell_environment_policy.set.PATH,omitempty"`
+	Temp    string            `json:"shell_environment_policy.set.TMPDIR,omitempty"`
 	// Always off, so that commands get baton's PATH. A login shell would source a
 	// snapshot that the sandbox hides, and sh ends when such a file is missing.
 	LoginShell bool `json:"allow_login_shell"`
