@@ -217,6 +217,37 @@ func TestSparesAndIdleProcessesShareTheBound(t *testing.T) {
 	bottest.Await(t, "only two processes to wait", func() bool { return len(s.alive()) == 2 })
 }
 
+func TestNoProcessWaitsBehindALongQueueOrOnAFinishedIssue(t *testing.T) {
+	s := newSparing(t)
+	s.Settings = "workers = 1"
+	s.Agent("Lead").Does(bottest.Wait)
+	s.Start()
+	var last *bottest.Thread
+	for range 6 {
+		last = s.Say("@Lead go")
+	}
+	s.Heard()
+	first := s.Agent("Lead").Next()
+	first.Answer("Done.")
+	turn := s.Agent("Lead").Next()
+	bottest.Await(t, "the first process to end", func() bool { return !s.Owns(first.PID) })
+	for range 4 {
+		turn.Answer("Done.")
+		turn = s.Agent("Lead").Next()
+	}
+	turn.Answer("Done.")
+	last.Expect("Lead")
+	last.Say("@Lead more")
+	followUp := s.Agent("Lead").Next()
+	if followUp.PID != turn.PID {
+		t.Errorf("with no queue, the follow-up ran in process %d, not in %d", followUp.PID, turn.PID)
+	}
+	followUp.Answer("Done too.")
+	last.Expect("Lead")
+	last.Say("@baton done")
+	bottest.Await(t, "the finished issue's process to end", func() bool { return !s.Owns(turn.PID) })
+}
+
 func TestNoWarmProcessesMeansNoSpares(t *testing.T) {
 	s := newSparing(t)
 	s.Settings = "warm_processes = 0"

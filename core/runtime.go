@@ -18,6 +18,9 @@ type Runtime interface {
 	// Prepare is a hint that a Turn with no Conversation and this Launch's Key
 	// may come. It returns at once, and nothing is sent to a model.
 	Prepare(l Launch)
+
+	// Dismiss is a hint that no Turn on the issue will come soon. It returns at once.
+	Dismiss(issue IssueID)
 }
 
 // Launch is what is fixed when an agent's process starts.

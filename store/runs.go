@@ -114,6 +114,11 @@ func (q Queries) QueueLength(workspace string) (int, error) {
 	return value[int](q.db.Raw("SELECT COUNT(*) FROM runs WHERE state = 'queued' AND workspace = ?", workspace))
 }
 
+// RunsDue counts the workspace's runs that could start now.
+func (q Queries) RunsDue(workspace string, now Time) (int, error) {
+	return value[int](q.db.Raw("SELECT COUNT(*) FROM runs WHERE state = 'queued' AND workspace = ? AND ready AND not_before <= ?", workspace, now))
+}
+
 // QueuePlace returns r's place, from 1, among its workspace's runs that wait for a worker.
 func (q Queries) QueuePlace(r *Run) (int, error) {
 	return value[int](q.db.Raw("SELECT COUNT(*) FROM runs WHERE state = 'queued' AND workspace = ? AND id <= ? AND ready", r.Workspace, r.ID))

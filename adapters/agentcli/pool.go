@@ -114,19 +114,12 @@ func (p *pool) take(t core.Turn) *instance {
 	return nil
 }
 
-func (p *pool) drop(w *waiting) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.remove(func(o *waiting) bool { return o == w }) != nil {
-		p.dismiss(w)
-	}
-}
+func (p *pool) drop(w *waiting) { p.dropAll(func(o *waiting) bool { return o == w }) }
 
-func (p *pool) dropSpares() {
-	spare := func(w *waiting) bool { return w.conversation == "" }
+func (p *pool) dropAll(match func(*waiting) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for w := p.remove(spare); w != nil; w = p.remove(spare) {
+	for w := p.remove(match); w != nil; w = p.remove(match) {
 		p.dismiss(w)
 	}
 }

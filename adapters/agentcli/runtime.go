@@ -100,7 +100,12 @@ func (r *Runtime) Prepare(l core.Launch) {
 
 // DropSpares ends, in the background, all that Prepare has started and no turn
 // has taken. Processes that hold a conversation stay.
-func (r *Runtime) DropSpares() { r.pool.dropSpares() }
+func (r *Runtime) DropSpares() { r.pool.dropAll(func(w *waiting) bool { return w.conversation == "" }) }
+
+// Dismiss ends, in the background, the processes that wait for a follow-up on the issue.
+func (r *Runtime) Dismiss(issue core.IssueID) {
+	r.pool.dropAll(func(w *waiting) bool { return w.conversation != "" && w.issue == issue })
+}
 
 // Run takes one turn.
 func (r *Runtime) Run(ctx context.Context, t core.Turn) (core.Result, error) {

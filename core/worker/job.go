@@ -66,6 +66,9 @@ func (j *job) do(ctx context.Context, steered *store.Watcher) {
 			return err
 		})
 	})
+	if j.agent.Runtime != core.AnyCommand && j.crowded() {
+		j.pool.Runtime.Dismiss(j.issue.ID)
+	}
 	if saved {
 		log := j.log
 		if outcome.Failure != nil {

@@ -152,6 +152,9 @@ func (j *job) lookAhead(dir string) {
 		return
 	}
 	defer j.stir()
+	if j.crowded() {
+		return
+	}
 	var likeliest []string
 	queued, _ := p.Desk.Store.UnfinishedRuns(j.issue.ID) // a guess can do without
 	for _, r := range queued {
@@ -172,6 +175,13 @@ func (j *job) lookAhead(dir string) {
 	p.prepare(j.workspace, dir, slices.DeleteFunc(likeliest, func(name string) bool {
 		return name == j.agent.Name || slices.ContainsFunc(known, func(c *store.Conversation) bool { return c.Agent == name })
 	}), 1)
+}
+
+// crowded reports whether so many runs are ahead of the issue's next that a CLI
+// would be pushed out before that came. One that waits still works for a while, on the cores that they need.
+func (j *job) crowded() bool {
+	due, _ := j.pool.Desk.Store.RunsDue(j.issue.Workspace, store.At(time.Now())) // a guess can do without
+	return due >= j.pool.Warm
 }
 
 // stir tells the pool of this job, as a hint of what comes next.

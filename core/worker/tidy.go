@@ -84,6 +84,7 @@ func (p *Pool) release(ctx context.Context, id core.IssueID) {
 		runs, err = p.Desk.Store.UnfinishedRuns(id)
 	}
 	if err == nil && !slices.ContainsFunc(runs, func(r *store.Run) bool { return r.State != core.Held }) {
+		p.Runtime.Dismiss(id)
 		if w := p.Desk.Team().Workspace(i.Workspace); w != nil {
 			err = p.Workspaces.Release(ctx, w, i.Ref())
 		}

@@ -36,6 +36,10 @@ func (f *folders) Retitle(_ context.Context, _ *core.Workspace, i core.IssueRef)
 	return "", nil
 }
 
+type noProcesses struct{ core.Runtime }
+
+func (noProcesses) Dismiss(core.IssueID) {}
+
 func TestOldFilesAndIdleFoldersGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const day = 24 * time.Hour
@@ -78,7 +82,7 @@ func TestOldFilesAndIdleFoldersGo(t *testing.T) {
 		write(kept[1])
 
 		held := &folders{held: []int{1, 2, 3}, retitled: map[int]bool{}}
-		pool := &worker.Pool{Desk: desk, Workspaces: held, Data: data, KeepFiles: 30 * day, Log: slog.New(slog.DiscardHandler)}
+		pool := &worker.Pool{Desk: desk, Runtime: noProcesses{}, Workspaces: held, Data: data, KeepFiles: 30 * day, Log: slog.New(slog.DiscardHandler)}
 		ctx, stop := context.WithTimeout(t.Context(), 11*day)
 		defer stop()
 		pool.Run(ctx)
