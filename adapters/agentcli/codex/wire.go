@@ -40,6 +40,7 @@ type overrides struct {
 	Files   map[string]string `json:"permissions.baton.filesystem"`
 	Path    string            `json:"shell_environment_policy.set.PATH,omitempty"`
 	Temp    string            `json:"shell_environment_policy.set.TMPDIR,omitempty"`
+	CanAsk  bool              `json:"features.request_permissions_tool,omitempty"`
 	// Always off, so that commands get baton's PATH. A login shell would source a
 	// snapshot that the sandbox hides, and sh ends when such a file is missing.
 	LoginShell bool `json:"allow_login_shell"`
