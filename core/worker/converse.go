@@ -56,7 +56,11 @@ func (j *job) conversation() (*store.Conversation, error) {
 }
 
 func (p *Pool) launch(w *core.Workspace, a *core.Agent, dir string) core.Launch {
-	return core.Launch{Agent: a, Dir: dir, FilesDir: p.Data.Files(w.Name), TrustRepoConfig: w.TrustRepoConfig}
+	l := core.Launch{Agent: a, Dir: dir, FilesDir: p.Data.Files(w.Name), TrustRepoConfig: w.TrustRepoConfig}
+	if p.Private != nil && a.Access != core.Full {
+		l.Private = p.Private(w, dir)
+	}
+	return l
 }
 
 // begin stores the conversation's id at once, so that it can be resumed after a crash.

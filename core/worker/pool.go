@@ -26,6 +26,8 @@ type Pool struct {
 	Warm       int // how many CLIs may wait for work
 	KeepFiles  time.Duration
 	Log        *slog.Logger
+	// Private gives the Launch.Private of an agent that works in dir. It may be nil.
+	Private func(w *core.Workspace, dir string) []string
 
 	// These change only inside transactions, which run one at a time.
 	start      func(*job) // nil unless Run is taking work
