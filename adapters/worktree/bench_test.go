@@ -53,6 +53,19 @@ func BenchmarkCheckpoint(b *testing.B) {
 	race(b, edit, func(int) { s.save(1) }, func(int) { s.sh(bare, "git add -A && git commit -qm x") })
 }
 
+// BenchmarkFirstHandoff times the checkpoint after a new issue's first run, which changed nothing.
+func BenchmarkFirstHandoff(b *testing.B) {
+	s := bigShop(b)
+	work := func(n int) {
+		must(s.Spare(b.Context(), s.w))
+		s.sh(s.repo, fmt.Sprintf("git worktree add -q ../bare%d", n))
+		time.Sleep(3 * time.Second)
+		s.open(n)
+		time.Sleep(time.Second)
+	}
+	race(b, work, func(n int) { s.save(n) }, func(n int) { s.sh(fmt.Sprint(s.home, "/bare", n), "exec git status") })
+}
+
 func BenchmarkOpen(b *testing.B) {
 	s := bigShop(b)
 	var spare, existing []time.Duration

@@ -58,10 +58,11 @@ func (is *issue) checkpoint(ctx context.Context, w *core.Workspace, t *tree, age
 	if name := t.unfinished(); name != "" {
 		return nil, fmt.Errorf("a git %s is under way, so %w; ask an agent to finish or abort it", name, ErrKept)
 	}
-	g, err := t.git().as(agent).guarded(ctx, t.trusted)
+	g, err := is.guarded(ctx, t)
 	if err != nil {
 		return nil, err
 	}
+	g = g.as(agent)
 	st, err := g.status(ctx)
 	if err != nil {
 		return nil, err

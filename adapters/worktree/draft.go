@@ -100,7 +100,7 @@ func (s *space) build(ctx context.Context, w *core.Workspace, d *draft) error {
 	if err := s.register(ctx, d.tree, d.Base); err != nil {
 		return err
 	}
-	g, err := d.git().guarded(ctx, d.trusted)
+	g, err := s.guarded(ctx, d.tree)
 	if err != nil {
 		return err
 	}

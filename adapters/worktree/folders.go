@@ -24,6 +24,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"baton/core"
 )
@@ -57,6 +58,7 @@ type space struct {
 	dir    string
 	swept  sync.Once
 	making gate // held while the spare is made
+	guard  atomic.Pointer[guard]
 
 	// Guarded by Folders.mu.
 	spare  *draft

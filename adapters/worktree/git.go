@@ -151,31 +151,6 @@ func (g git) descends(ctx context.Context, commit, ancestor string) (bool, error
 	return err == nil, err
 }
 
-// guarded switches off the programs that the repository's own config names,
-// since an agent's `git config` writes there. The user's global ones, such as
-// Git LFS, stay on.
-func (g git) guarded(ctx context.Context, trustRepoConfig bool) (git, error) {
-	const programs = `^(filter\..*\.(clean|smudge|process)|hook\..*\.command|lfs\.(extension|customtransfer)\..*)$`
-	fields, err := g.fields(ctx, "config", "--show-scope", "-z", "--get-regexp", programs)
-	if err != nil && !saidNo(err) {
-		return g, err
-	}
-	users := map[string]string{}
-	g.settings = nil
-	for pair := range slices.Chunk(fields, 2) {
-		key, value, _ := strings.Cut(pair[len(pair)-1], "\n")
-		switch scope := pair[0]; {
-		case strings.HasPrefix(key, "hook."):
-			g.settings = append(g.settings, [2]string{strings.TrimSuffix(key, "command") + "enabled", "false"})
-		case scope != "local" && scope != "worktree":
-			users[key] = value
-		case !trustRepoConfig:
-			g.settings = append(g.settings, [2]string{key, users[key]})
-		}
-	}
-	return g, nil
-}
-
 var statusColumns = map[byte]int{'#': 3, '?': 2, '1': 9, 'u': 11}
 
 // status is what `git status` says.

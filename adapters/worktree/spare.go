@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"baton/core"
 )
 
@@ -69,12 +71,17 @@ func (s *space) swapSpare(next *draft) *draft {
 // takeSpare returns nil unless the spare is, or can quickly be made, just what a new worktree would be.
 func (s *space) takeSpare(ctx context.Context, w *core.Workspace) *draft {
 	d := s.swapSpare(nil)
-	if d == nil || d.current(ctx, w) {
+	if d == nil {
+		return nil
+	}
+	// git reads anew each file that is as young as the index, which is all of a fresh checkout. Nobody has changed these.
+	_ = unix.Utimes(filepath.Join(d.gitDir(), "index"), nil) // failing costs only time
+	if d.current(ctx, w) {
 		return d
 	}
 	// Setup may depend on the commit, and a submodule that has left it would stay.
 	if d.intact(w) && len(w.Setup) == 0 && !exists(filepath.Join(d.dir, ".gitmodules")) {
-		moved, err := d.moveToBase(ctx, w)
+		moved, err := s.moveToBase(ctx, w, d)
 		if err == nil {
 			return moved
 		}
@@ -103,7 +110,7 @@ func (d *draft) current(ctx context.Context, w *core.Workspace) bool {
 
 // moveToBase checks out the base as it is now in the same folder, so that the CLI
 // which waits there can stay. It returns a copy, as Spare may still be looking at d.
-func (d *draft) moveToBase(ctx context.Context, w *core.Workspace) (*draft, error) {
+func (s *space) moveToBase(ctx context.Context, w *core.Workspace, d *draft) (*draft, error) {
 	base, err := d.repo.base(ctx, w)
 	if err != nil {
 		return nil, err
@@ -119,7 +126,7 @@ func (d *draft) moveToBase(ctx context.Context, w *core.Workspace) (*draft, erro
 			return nil, err
 		}
 	}
-	g, err := d.git().guarded(ctx, d.trusted)
+	g, err := s.guarded(ctx, d.tree)
 	if err != nil {
 		return nil, err
 	}

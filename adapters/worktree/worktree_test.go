@@ -87,6 +87,29 @@ func TestNoProgramOfTheRepositoryRuns(t *testing.T) {
 	s.equal(exists(s.home+"/ran"), true)
 }
 
+func TestAFilterIsNoticedWhereverItIsAdded(t *testing.T) {
+	for name, tt := range map[string]struct{ before, add string }{
+		"the repository's config": {"true", "git config"},
+		"the worktree's config":   {"git config extensions.worktreeConfig true", "git config --worktree"},
+		"an included file":        {"git config Include.path ~/more", "git config -f ~/more"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, firstCommit+"; "+tt.before)
+			dir := s.open(1).Dir
+			s.save(1)
+			s.sh(dir, tt.add+` filter.x.clean "touch '$HOME/ran'; cat"; echo '* filter=x' > .gitattributes`)
+			s.equal([]any{s.save(1).Files, exists(s.home + "/ran")}, []any{1, false})
+		})
+	}
+}
+
+func TestAnEditInTheSecondOfTheCheckoutIsSeen(t *testing.T) {
+	s := newShop(t, firstCommit)
+	must(s.Spare(t.Context(), s.w))
+	s.equal(os.WriteFile(s.open(1).Dir+"/a.txt", []byte("two\n"), 0o600), nil)
+	s.equal(s.save(1).Files, 1)
+}
+
 func TestReleaseAndReturn(t *testing.T) {
 	s := newShop(t, "echo 'env > ~/env; echo base >> .env' | sed \"s|~|$HOME|\" > setup.sh; "+firstCommit+"; echo secret > .env; mkdir conf; echo x > conf/a.local")
 	s.w.Copy, s.w.Setup = []string{".env", "**/*.local", "a.txt"}, []string{"sh", "setup.sh"}
