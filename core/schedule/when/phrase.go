@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -51,7 +52,7 @@ func spaced(text string) string {
 
 // part is one thing that a phrase can say. read returns errOther if the words turn out to be something else.
 type part struct {
-	form *regexp.Regexp
+	form func() *regexp.Regexp
 	read func(p *phrase, m []string) error
 }
 
@@ -60,7 +61,10 @@ var (
 	errConflict = errors.New("its parts contradict each other, or one is given twice")
 )
 
-func form(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `) `) }
+// form compiles at first use, as all of them would slow each start of the program by a tenth.
+func form(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `) `) })
+}
 
 var parts = []part{
 	{form(`(in|every|each) (?:(an?|other|half an) )?(.*)`), (*phrase).readLength},
@@ -86,7 +90,7 @@ next:
 	for p.rest != "" {
 		rest := p.rest
 		for _, part := range parts {
-			if m := part.form.FindStringSubmatch(rest); m != nil {
+			if m := part.form().FindStringSubmatch(rest); m != nil {
 				p.rest = rest[len(m[0]):]
 				m[0] = strings.TrimSpace(m[0])
 				if err := part.read(p, m); err == nil {
