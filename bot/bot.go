@@ -99,7 +99,7 @@ func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 	b.desk = &issue.Desk{Store: b.store, Team: b.team.Load, Secrets: &b.secrets}
 	b.pool = &worker.Pool{
 		Desk: b.desk, Runtime: b.runtime, Workspaces: b.folders, Data: b.home.DataDir,
-		Size: c.Workers, Warm: c.WarmProcesses, KeepFiles: c.KeepFilesFor, Log: b.log,
+		Size: c.Workers, Warm: c.WarmProcesses, KeepFiles: c.KeepFilesFor, Log: b.log, Private: b.private,
 	}
 	b.desk.Claim = b.pool.Claim
 	if b.store.Shared() {

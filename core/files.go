@@ -90,3 +90,31 @@ func (d DataDir) OpenShared(workspace, path string) (*os.Root, string, error) {
 	root, err := os.OpenRoot(dir)
 	return root, name, err
 }
+
+// Resolve follows the links in as much of an absolute path as exists, and one that leads to nothing yet.
+func Resolve(path string) string {
+	const mostLinks = 40
+	rest := ""
+	for links := 0; ; {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+			return filepath.Join(resolved, rest)
+		}
+		target, err := os.Readlink(path)
+		switch {
+		case err != nil || links == mostLinks:
+			path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
+		case filepath.IsAbs(target):
+			path, links = target, links+1
+		default:
+			parent, _ := filepath.EvalSymlinks(filepath.Dir(path)) // it exists, as the link does
+			path, links = filepath.Join(parent, target), links+1
+		}
+	}
+}
+
+// Holds reports whether path leads to dir or into it. Neither need exist.
+// It ignores letter case, as some file systems do.
+func Holds(dir, path string) bool {
+	below, err := filepath.Rel(strings.ToLower(Resolve(dir)), strings.ToLower(Resolve(path)))
+	return err == nil && filepath.IsLocal(below)
+}

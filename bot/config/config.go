@@ -25,6 +25,7 @@ type Config struct {
 	Path             string   // absolute; "" without a file
 	Includes         []string // the agents' instruction files
 	DataDir          string   // absolute
+	FirstRuns        string   // holds the data folders of this user's runs with no file; "" with no home folder
 	Workers          int
 	WarmProcesses    int
 	Listen           string
@@ -53,6 +54,19 @@ func (c *Config) Secrets() []string {
 	return secrets
 }
 
+// Files returns the places of the config and its .env, and FirstRuns.
+func (c *Config) Files() (paths []string) {
+	if c.Path != "" {
+		paths = []string{c.Path, filepath.Join(filepath.Dir(c.Path), ".env")}
+	} else {
+		paths = []string{filepath.Join(c.Team.Workspaces[0].Dir, "config.toml")} // the next start would obey it
+	}
+	if c.FirstRuns != "" {
+		paths = append(paths, c.FirstRuns)
+	}
+	return paths
+}
+
 // Slack is on when its tokens are set. APIURL ends in a slash.
 type Slack struct{ APIURL, BotToken, AppToken string }
 
@@ -60,8 +74,9 @@ type Slack struct{ APIURL, BotToken, AppToken string }
 type Discord struct{ APIURL, Token string }
 
 const (
-	day           = 24 * time.Hour
-	shortestLease = 6 * time.Second
+	day            = 24 * time.Hour
+	shortestLease  = 6 * time.Second
+	usualFirstRuns = "~/.local/share/baton"
 )
 
 // Load reads the config file at path. If the file is missing the error matches
@@ -121,12 +136,11 @@ func Default(dir string, environ []string, agents []*core.Agent) (*Config, error
 	}
 	c.Team.Workspaces = []*core.Workspace{w}
 
-	data := r.getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		data = r.resolve(0, "~/.local/share")
+	if c.FirstRuns == "" {
+		c.FirstRuns = r.resolve(0, usualFirstRuns) // which says what is missing
 	}
 	sum := sha256.Sum256([]byte(dir))
-	c.DataDir = filepath.Join(data, "baton", fmt.Sprintf("%s-%x", w.Name, sum[:6]))
+	c.DataDir = filepath.Join(c.FirstRuns, fmt.Sprintf("%s-%x", w.Name, sum[:6]))
 	return r.result(c)
 }
 
@@ -134,6 +148,11 @@ func (r *reader) settings(c *Config, top *table) {
 	c.DataDir = r.resolve(top.lineOf("data_dir"), top.text("data_dir", "data"))
 	if info, err := os.Stat(c.DataDir); err == nil && !info.IsDir() && c.Path != "" {
 		top.fail("data_dir", c.DataDir+" is a file", "set data_dir to a folder")
+	}
+	if shared := r.getenv("XDG_DATA_HOME"); filepath.IsAbs(shared) {
+		c.FirstRuns = filepath.Join(shared, "baton")
+	} else if r.getenv("HOME") != "" {
+		c.FirstRuns = r.resolve(0, usualFirstRuns)
 	}
 	c.Team = &core.Team{Zone: r.zone(top)}
 	c.Workers = top.count("workers", 4)

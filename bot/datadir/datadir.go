@@ -38,6 +38,14 @@ func files() []string {
 	return append(DatabaseFiles(d), lockName, d.Token(), d.Address(), d.Machine())
 }
 
+// Contents returns the paths of all that baton keeps in d, or may come to.
+func Contents(d core.DataDir) (paths []string) {
+	for _, name := range append(files(), folders()...) {
+		paths = append(paths, filepath.Join(string(d), name))
+	}
+	return paths
+}
+
 // DatabaseFiles returns the paths of the database and of SQLite's files beside it.
 func DatabaseFiles(d core.DataDir) []string {
 	return []string{d.Database(), d.Database() + "-wal", d.Database() + "-shm", d.Database() + "-journal"}
