@@ -205,6 +205,8 @@ func (s Step) call(writeTool, readTool, runTool, path string) (name string, inpu
 		return writeTool, object{path: s.path, "content": s.text}
 	case read:
 		return readTool, object{path: s.path}
+	case use:
+		return s.text, s.input
 	default:
 		return runTool, object{"command": s.text, "description": "Run it"}
 	}

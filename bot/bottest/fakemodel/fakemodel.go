@@ -43,6 +43,7 @@ type Step struct {
 	text, path string
 	status     int
 	resetAt    time.Time
+	input      object
 }
 
 type move int
@@ -53,6 +54,7 @@ const (
 	read
 	run
 	runOutside
+	use
 	fail
 	limit
 	hang
@@ -72,6 +74,9 @@ func Run(command string) Step { return Step{move: run, text: command} }
 
 // RunOutside is Run, but asks Codex to leave its sandbox, so that every CLI wants approval.
 func RunOutside(command string) Step { return Step{move: runOutside, text: command} }
+
+// Use calls a tool by the CLI's own name for it. It does not work with Codex.
+func Use(tool string, input map[string]any) Step { return Step{move: use, text: tool, input: input} }
 
 // Fail answers with an HTTP error, such as 401, 429 or 500.
 func Fail(status int) Step { return Step{move: fail, status: status} }
