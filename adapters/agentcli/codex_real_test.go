@@ -65,17 +65,17 @@ func (l *live) expectApprovedCommandsAreFree() {
 	l.expectFiles(true, trace)
 }
 
-// asksFor returns a step that calls request_permissions. The scripted model lacks that tool, so a relay rewrites a command.
-func (l *live) asksFor(permissions string) model.Step {
+// calls returns a step that the scripted model lacks: a relay rewrites one of its commands.
+func (l *live) calls(tool, with string) model.Step {
 	target, _ := url.Parse(l.modelURL())
-	arguments, _ := json.Marshal(`{"permissions":` + permissions + `}`)
+	arguments, _ := json.Marshal(with)
 	relay := httputil.NewSingleHostReverseProxy(target)
 	relay.ModifyResponse = func(r *http.Response) error {
 		defer r.Body.Close()
 		body, err := io.ReadAll(r.Body)
 		text := string(body)
-		if strings.Contains(text, "ASK") {
-			text = strings.NewReplacer(`"{\"cmd\":\"ASK\"}"`, string(arguments), "exec_command", "request_permissions").Replace(text)
+		if strings.Contains(text, "REWRITE") {
+			text = strings.NewReplacer(`"{\"cmd\":\"REWRITE\"}"`, string(arguments), "exec_command", tool).Replace(text)
 		}
 		r.Body, r.ContentLength = io.NopCloser(strings.NewReader(text)), -1
 		r.Header.Del("Content-Length")
@@ -85,7 +85,7 @@ func (l *live) asksFor(permissions string) model.Step {
 	l.Cleanup(server.Close)
 	config := l.home + "/.codex/config.toml"
 	write(l.T, config, strings.Replace(read(config), target.String(), server.URL, 1))
-	return model.Run("ASK")
+	return model.Run("REWRITE")
 }
 
 func TestIntegrationCodexLosesNoWrite(t *testing.T) {
@@ -96,9 +96,13 @@ func TestIntegrationCodexLosesNoWrite(t *testing.T) {
 	l.options.Environ = append(l.options.Environ, "HOME="+home, "CODEX_HOME="+l.home+"/.codex")
 	l.restart()
 	hidden := []string{"echo x > ~/notes.txt", "mkdir -p ~/.cache/x", "git config --global user.name a", "mkdir -p /srv && cp a.txt /srv/"}
+	aboveTheWrapper := l.calls("exec_command", `{"cmd":"touch /notes.txt","workdir":"/var/tmp"}`)
 
 	l.Agent.Access = core.Read
 	l.expectCommands([]string{"cat a.txt"}, hidden)
+	if seen, _ := l.does("Try", aboveTheWrapper); !strings.Contains(seen.Results[0], "Read-only") {
+		t.Error(seen.Results[0])
+	}
 
 	l.Agent.Access = core.Edit
 	scratch := t.TempDir() + "/c.txt"
@@ -188,7 +192,7 @@ func TestIntegrationCodexCanAskForTheNetworkBesideBatonsFiles(t *testing.T) {
 	write(t, l.path(".git/hooks/.keep"), "")
 	l.keepPrivate(l.path("config.toml"), l.path(".git/baton/baton.token"))
 	cache := l.elsewhere()
-	ask := l.asksFor(fmt.Sprintf(`{"network":{"enabled":true},"file_system":{"write":[%q]}}`, cache))
+	ask := l.calls("request_permissions", fmt.Sprintf(`{"permissions":{"network":{"enabled":true},"file_system":{"write":[%q]}}}`, cache))
 
 	seen, _ := l.does("Install", ask, model.Run(l.connect()+" && touch "+cache+"/connected; cat config.toml"))
 	l.expectFiles(true, cache+"/connected")
@@ -196,4 +200,15 @@ func TestIntegrationCodexCanAskForTheNetworkBesideBatonsFiles(t *testing.T) {
 		t.Errorf("questions %q, results %q", l.asked, seen.Results)
 	}
 	l.expectCommands([]string{"touch a.txt"}, []string{l.connect(), "touch .git/hooks/pre-commit", "cat .git/baton/baton.token"})
+}
+
+func TestIntegrationCodexTakesNoInstructionsFromBatonsFiles(t *testing.T) {
+	l := newCodex(t)
+	l.keepPrivate(l.path("config.toml"))
+	if err := os.Symlink("config.toml", l.path("AGENTS.md")); err != nil {
+		t.Fatal(err)
+	}
+	if seen, _ := l.does("Look"); strings.Contains(seen.Body, "PRIVATE") {
+		t.Error("the model was given the file")
+	}
 }
