@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"baton/core"
 	"baton/core/markdown"
 )
 
@@ -22,13 +23,13 @@ var readOnlyFolders = []string{".git", ".agents", ".codex", ".aws"}
 
 // holdsPrivate reports whether one of baton's files, or a link to it, lies in dir.
 func (s *session) holdsPrivate(dir string) bool {
-	return slices.ContainsFunc(s.Private, func(path string) bool { return holds(dir, resolve(path)) || linkIn(dir, path) })
+	return slices.ContainsFunc(s.Private, func(path string) bool { return core.Holds(dir, path) || linkIn(dir, path) })
 }
 
 // instructions returns the text of an instruction file, unless that is a link to one of baton's files.
 func (s *session) instructions(name string) string {
-	file := resolve(filepath.Join(s.Dir, name))
-	if slices.ContainsFunc(s.Private, func(path string) bool { return holds(path, file) }) {
+	file := filepath.Join(s.Dir, name)
+	if slices.ContainsFunc(s.Private, func(path string) bool { return core.Holds(path, file) }) {
 		return ""
 	}
 	return s.Instructions(name)
@@ -39,11 +40,11 @@ func (s *session) instructions(name string) string {
 func (s *session) hidePrivate(files map[string]string, shown, writable []string) (denied bool, err error) {
 	shown = slices.Concat(shown, writable, systemFolders)
 	for _, given := range s.Private {
-		path := resolve(given)
+		path := core.Resolve(given)
 		if slices.ContainsFunc(writable, func(dir string) bool { return linkIn(dir, given) }) {
 			return false, s.cannotHide(given, "the way to it is a link that the agent could replace")
 		}
-		if !slices.ContainsFunc(shown, func(dir string) bool { return holds(dir, path) }) {
+		if !slices.ContainsFunc(shown, func(dir string) bool { return core.Holds(dir, path) }) {
 			continue
 		}
 		if isPattern(path) {
@@ -51,7 +52,7 @@ func (s *session) hidePrivate(files map[string]string, shown, writable []string)
 		}
 		files[path], denied = deny, true
 		for _, top := range writable {
-			pin(files, resolve(top), filepath.Dir(path))
+			pin(files, core.Resolve(top), filepath.Dir(path))
 		}
 	}
 	return denied, nil
@@ -61,7 +62,7 @@ func (s *session) hidePrivate(files map[string]string, shown, writable []string)
 // cannot be renamed, which would take a file in it from under its denial.
 func pin(files map[string]string, top, dir string) {
 	below, _ := filepath.Rel(top, dir)
-	if first, _, _ := strings.Cut(below, "/"); !holds(top, dir) || slices.Contains(readOnlyFolders, first) {
+	if first, _, _ := strings.Cut(below, "/"); !filepath.IsLocal(below) || slices.Contains(readOnlyFolders, first) {
 		return
 	}
 	for ; dir != top; dir = filepath.Dir(dir) {
@@ -77,24 +78,10 @@ func (s *session) cannotHide(path, because string) error {
 // isPattern reports whether Codex would take a path for a pattern.
 func isPattern(path string) bool { return strings.ContainsAny(path, "*?[]") }
 
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return resolved
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
-}
-
-// holds reports whether a path without links is dir or lies in it.
-func holds(dir, path string) bool {
-	below, err := filepath.Rel(resolve(dir), path)
-	return err == nil && filepath.IsLocal(below)
-}
-
 // linkIn reports whether the way to path takes a link that lies in dir.
 func linkIn(dir, path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if _, err := os.Readlink(path); err == nil && holds(dir, resolve(filepath.Dir(path))) {
+		if _, err := os.Readlink(path); err == nil && core.Holds(dir, filepath.Dir(path)) {
 			return true
 		}
 	}
