@@ -3,6 +3,7 @@ package bot_test
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 
 	"baton/bot/bottest"
 	"baton/core"
+	"baton/core/prompt"
 )
 
 var attachmentPath = regexp.MustCompile(`<attachment name="[^"]*">([^<]+)</attachment>`)
@@ -134,6 +136,38 @@ func TestWorkSurvivesACrashAndComesBackAfterDone(t *testing.T) {
 		h.Must(err)
 		if string(data) != "half\n" || third.Dir != first.Dir || third.Conversation != second.Conversation {
 			t.Errorf("came back with %q as %+v", data, third.Turn)
+		}
+	})
+}
+
+func TestADeletedMessageLeavesNoFileAndNoLineInTheTranscript(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
+		h.Start()
+		th := h.Say("@Backend start", core.File{Name: "kept.txt", Data: []byte("harmless")})
+		th.Expect("Backend")
+		oops := th.Say("use hunter2", core.File{Name: "hunter2.pem", Data: []byte("hunter2")})
+		for range prompt.MaxComments {
+			th.Say("a remark")
+		}
+		th.Say("@QA go on")
+		th.Expect("QA")
+		onDisk := func() (all string) {
+			_ = filepath.WalkDir(h.Data().Files(""), func(path string, _ fs.DirEntry, _ error) error {
+				content, _ := os.ReadFile(path) // it may be a folder, or just going
+				all += filepath.Base(path) + ": " + string(content) + "\n"
+				return nil
+			})
+			return all
+		}
+		holds(t, onDisk(), "hunter2.pem: hunter2", "use hunter2")
+
+		h.Chat.Delete(oops)
+		bottest.Await(t, "only the deleted message to go", func() bool {
+			all := onDisk()
+			return !strings.Contains(all, "hunter2") && strings.Contains(all, "kept.txt: harmless") && strings.Contains(all, "go on")
+		})
+		if a, err := h.DB().Attachment(2); err != nil || a.Name+a.Ref+a.Path != "" {
+			t.Errorf("its attachment is stored as %+v (%v)", a, err)
 		}
 	})
 }

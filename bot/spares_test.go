@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,6 +140,25 @@ func TestEachThreadAndHandoffGetsASpareOfItsOwn(t *testing.T) {
 	spare := s.spareForAThread()
 	s.Say("@QA you first")
 	takes("QA", spare)
+}
+
+func TestAnAgentIsLetIntoTheFilesOfItsOwnIssueOnly(t *testing.T) {
+	s := newSparing(t)
+	s.Start()
+	spareFor := func(issue int) started {
+		t.Helper()
+		return s.spare(func(p started) bool {
+			return strings.Contains(p.args, fmt.Sprintf(`"additionalDirectories":[%q]`, s.Data().IssueFiles("shop", issue)))
+		})
+	}
+	if spare, turn := spareFor(1), s.ask("Lead"); turn.PID != spare.pid {
+		t.Errorf("the first issue ran in %+v", s.startOf(turn))
+	}
+	spareFor(2)
+	s.Say("**@Lead** go").Button("Call Lead") // an issue in which nothing runs
+	if spare, turn := spareFor(3), s.ask("Lead"); turn.PID != spare.pid {
+		t.Errorf("the third issue ran in %+v", s.startOf(turn))
+	}
 }
 
 func TestASpareFollowsANewCommit(t *testing.T) {

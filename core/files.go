@@ -1,7 +1,9 @@
 package core
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,13 +20,11 @@ func (d DataDir) Logs() string      { return d.path("logs") }
 // Log is a run's full log.
 func (d DataDir) Log(run RunID) string { return filepath.Join(d.Logs(), fmt.Sprintf("%d.log", run)) }
 
-// Files is the folder that a workspace's agents share with its threads; "" gives the folder of all.
+// Files holds a workspace's IssueFiles; "" gives the folder of all.
 func (d DataDir) Files(workspace string) string { return d.path("files", workspace) }
 
-// MakeFiles makes a workspace's Files, unless it is there.
-func (d DataDir) MakeFiles(workspace string) error { return os.MkdirAll(d.Files(workspace), 0o700) }
-
 // IssueFiles holds an issue's attachments, its transcript, and what its agents leave for the thread.
+// They are let into no other issue's.
 func (d DataDir) IssueFiles(workspace string, number int) string {
 	return filepath.Join(d.Files(workspace), strconv.Itoa(number))
 }
@@ -60,10 +60,10 @@ func (d DataDir) path(names ...string) string {
 	return filepath.Join(append([]string{string(d)}, names...)...)
 }
 
-// CreateShared creates a file at a path within a workspace's Files. Agents can
+// CreateShared creates a file at a path within an IssueFiles. Agents can
 // write there, so it follows no link that leads out.
-func (d DataDir) CreateShared(workspace, path string) (*os.File, error) {
-	root, name, err := d.OpenShared(workspace, path)
+func (d DataDir) CreateShared(path string) (*os.File, error) {
+	root, name, err := d.OpenShared(path)
 	if err != nil {
 		return nil, err
 	}
@@ -77,18 +77,35 @@ func (d DataDir) CreateShared(workspace, path string) (*os.File, error) {
 	return root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
-// OpenShared opens a workspace's Files, and returns the name that path has within it.
-func (d DataDir) OpenShared(workspace, path string) (*os.Root, string, error) {
-	dir := d.Files(workspace)
-	name, err := filepath.Rel(dir, path)
+// RemoveShared removes a path within an IssueFiles, and follows no link that leads out.
+func (d DataDir) RemoveShared(path string) error {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	root, name, err := d.OpenShared(path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.RemoveAll(name)
+}
+
+// OpenShared opens the IssueFiles that holds path, and returns the name that path has within it.
+func (d DataDir) OpenShared(path string) (issue *os.Root, name string, err error) {
+	parts := strings.SplitN(strings.TrimPrefix(path, d.Files("")+"/"), "/", 3)
+	if len(parts) < 3 || parts[0] == "" {
+		return nil, "", fmt.Errorf("%s is not among an issue's files", path)
+	}
+	if err := os.MkdirAll(filepath.Join(d.Files(parts[0]), parts[1]), 0o700); err != nil {
+		return nil, "", err
+	}
+	workspace, err := os.OpenRoot(d.Files(parts[0]))
 	if err != nil {
 		return nil, "", err
 	}
-	if err := d.MakeFiles(workspace); err != nil {
-		return nil, "", err
-	}
-	root, err := os.OpenRoot(dir)
-	return root, name, err
+	defer workspace.Close()
+	issue, err = workspace.OpenRoot(parts[1])
+	return issue, parts[2], err
 }
 
 // Resolve follows the links in as much of an absolute path as exists, and one that leads to nothing yet.

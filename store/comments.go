@@ -117,7 +117,7 @@ type Attachment struct {
 }
 
 func (q Queries) Attachments(c *Comment) ([]*Attachment, error) {
-	if !c.HasFiles {
+	if !c.HasFiles || c.Deleted {
 		return nil, nil
 	}
 	return all[Attachment](q.db.Where("issue_id = ? AND comment_id = ?", c.IssueID, c.ID).Order("id"))
@@ -129,5 +129,20 @@ func (q Queries) UnfetchedAttachments(issue core.IssueID) ([]*Attachment, error)
 		Where("attachments.issue_id = ? AND path = '' AND problem = ''", issue).Order("kind = 'outsider', attachments.id DESC"))
 }
 
-func (tx *Tx) AddAttachment(a *Attachment)  { tx.insert(a) }
-func (tx *Tx) SaveAttachment(a *Attachment) { tx.update(a, "path", "problem") }
+func (tx *Tx) AddAttachment(a *Attachment) { tx.insert(a) }
+
+// SaveAttachment records how fetching a went, unless it was withdrawn meanwhile.
+func (tx *Tx) SaveAttachment(a *Attachment) {
+	if !tx.affects("UPDATE attachments SET path = ?, problem = ? WHERE id = ? AND problem = ''", a.Path, a.Problem, a.ID) {
+		tx.Notify(IssueReworded, int64(a.IssueID))
+	}
+}
+
+// WithdrawAttachments leaves only the ids of a deleted comment's, by which each machine finds its files.
+func (tx *Tx) WithdrawAttachments(c *Comment) {
+	tx.exec("UPDATE attachments SET name = '', size = 0, ref = '', path = '', problem = 'deleted' WHERE issue_id = ? AND comment_id = ?", c.IssueID, c.ID)
+}
+
+func (q Queries) WithdrawnAttachments(issue core.IssueID) ([]int64, error) {
+	return value[[]int64](q.db.Raw("SELECT id FROM attachments WHERE issue_id = ? AND problem = 'deleted'", issue))
+}

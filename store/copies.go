@@ -135,6 +135,14 @@ func (r *chunkReader) ReadAt(p []byte, at int64) (n int, err error) {
 
 func (*chunkReader) Close() error { return nil }
 
+// DeleteCopies deletes the copies of all that is in a folder.
+func (s *Store) DeleteCopies(dir string) error {
+	if s.pg == nil {
+		return nil
+	}
+	return s.db.Exec("DELETE FROM chunks WHERE starts_with(name, ?)", s.copyName(dir)+"/").Error
+}
+
 // ForgetCopies deletes the copies that were last written before a time, but for diffs.
 func (s *Store) ForgetCopies(before Time) error {
 	if s.pg == nil {

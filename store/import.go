@@ -156,8 +156,7 @@ func (s *Store) importDiffs(ctx context.Context, from *Store, diff func(*Issue) 
 
 // importAttachment leaves out one that is gone, or that an agent has made into something else.
 func (s *Store) importAttachment(data core.DataDir, path string) error {
-	workspace, _, _ := strings.Cut(strings.TrimPrefix(path, data.Files("")+"/"), "/")
-	root, name, err := data.OpenShared(workspace, path)
+	root, name, err := data.OpenShared(path)
 	if err != nil {
 		return err
 	}

@@ -90,13 +90,15 @@ func (q Queries) ActivePlaces(workspace string, p core.Platform, since Time) ([]
 		AND platform = ? AND thread <> ''`, workspace, since, p))
 }
 
+func (q Queries) NextIssueNumber(workspace string) (int, error) {
+	return value[int](q.db.Raw("SELECT COALESCE(MAX(number), 0) + 1 FROM issues WHERE workspace = ?", workspace))
+}
+
 // AddIssue stores i under its workspace's next number.
-func (tx *Tx) AddIssue(i *Issue) error {
-	last, err := value[int](tx.db.Raw("SELECT COALESCE(MAX(number), 0) FROM issues WHERE workspace = ?", i.Workspace))
-	if err != nil {
+func (tx *Tx) AddIssue(i *Issue) (err error) {
+	if i.Number, err = tx.NextIssueNumber(i.Workspace); err != nil {
 		return err
 	}
-	i.Number = last + 1
 	tx.insert(i)
 	return tx.err
 }

@@ -12,7 +12,7 @@ type Topic int
 const (
 	IssueChanged     Topic = iota // by issue: anything that a reader of it would see
 	IssueDone                     // by issue
-	IssueRetitled                 // by issue
+	IssueReworded                 // by issue: a comment was edited or deleted
 	ErrandsDue                    // by issue
 	RunSteered                    // by run: it is to stop, or its question has an answer
 	QueueChanged                  // a run may be due later, or was left for the workers to find

@@ -78,7 +78,7 @@ func (s *Server) attachment(w http.ResponseWriter, r *http.Request) error {
 			return s.db.OpenCopy(s.Data.Attachment(row.Workspace, row.Number, a.ID, filepath.Base(a.Path)))
 		}
 		// An agent may have put a link or a pipe in its place.
-		root, name, err := s.Data.OpenShared(row.Workspace, a.Path)
+		root, name, err := s.Data.OpenShared(a.Path)
 		if err != nil {
 			return nil, err
 		}

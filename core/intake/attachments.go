@@ -71,7 +71,7 @@ func (in *Intake) download(ctx context.Context, row *store.Issue, a *store.Attac
 		return errTooLarge
 	}
 	path := in.data.Attachment(row.Workspace, row.Number, a.ID, fileName(a.Name))
-	file, err := in.data.CreateShared(row.Workspace, path)
+	file, err := in.data.CreateShared(path)
 	if err != nil {
 		return err
 	}

@@ -175,8 +175,7 @@ func (in *Intake) take(c *issue.Change, m core.Message) error {
 	}
 	if comment != nil {
 		comment.Kind, comment.EditedAt = kind, store.At(m.EditedAt)
-		comment.SetText(m.Text)
-		if err := i.Retitle(comment, issue.Title(m.Text, d, m.Files)); err != nil {
+		if err := i.Reword(comment, m.Text, issue.Title(m.Text, d, m.Files)); err != nil {
 			return err
 		}
 		return i.Take(comment, d, m.Author)

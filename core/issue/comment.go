@@ -115,24 +115,25 @@ func (i *Issue) Take(c *store.Comment, d core.Decision, by core.Author, files ..
 	return err
 }
 
-// Retitle gives the issue a title, if c is where it had its title from.
-func (i *Issue) Retitle(c *store.Comment, title string) error {
+// Reword gives a stored comment another text. If it opened the issue, that takes the title.
+func (i *Issue) Reword(c *store.Comment, text core.Text, title string) error {
+	c.SetText(text)
+	i.change.Notify(store.IssueReworded, int64(i.ID))
 	opening, err := i.change.OpeningComment(i.ID)
-	if title = i.change.title(title); opening == c.ID && title != i.Title {
-		i.Title = title
-		i.change.Notify(store.IssueRetitled, int64(i.ID))
+	if opening == c.ID {
+		i.Title = i.change.title(title)
 	}
 	return err
 }
 
 // Retract handles the deletion of a comment: what only it called does not start.
 func (i *Issue) Retract(c *store.Comment) error {
-	if err := i.Retitle(c, core.DeletedTitle); err != nil {
+	if err := i.Reword(c, core.Text{Dialect: c.Dialect}, core.DeletedTitle); err != nil {
 		return err
 	}
 	c.Deleted, c.Decision = true, &core.Decision{}
-	c.SetText(core.Text{Dialect: c.Dialect})
 	i.change.SaveComment(c)
+	i.change.WithdrawAttachments(c)
 	for _, r := range i.runs {
 		if r.Starts > 0 || !slices.Contains(c.Called, r.Agent) {
 			continue

@@ -97,10 +97,15 @@ func (j *job) promptComment(c *store.Comment) (prompt.Comment, error) {
 	return comment, err
 }
 
+func (j *job) transcript() string {
+	return filepath.Join(j.pool.Data.IssueFiles(j.workspace.Name, j.issue.Number), "transcript.txt")
+}
+
 // writeTranscript saves the whole thread where the agent can read it, and returns that path and the opening comment.
 func (j *job) writeTranscript() (path string, opening *prompt.Comment, err error) {
-	path = filepath.Join(j.pool.Data.IssueFiles(j.workspace.Name, j.issue.Number), "transcript.txt")
-	file, err := j.pool.Data.CreateShared(j.workspace.Name, path)
+	defer j.pool.folders.lock(j.issue.ID)()
+	path = j.transcript()
+	file, err := j.pool.Data.CreateShared(path)
 	if err != nil {
 		return "", nil, err
 	}

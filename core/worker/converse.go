@@ -30,7 +30,7 @@ func (j *job) converse(ctx context.Context, dir string, steps chan string) (core
 			return core.Result{}, err
 		}
 		return j.pool.Runtime.Run(ctx, core.Turn{
-			Launch: j.pool.launch(j.workspace, j.agent, dir),
+			Launch: j.pool.launch(j.workspace, j.issue.Number, j.agent, dir),
 			Issue:  j.issue.ID, Conversation: in.CLIID, Prompt: text, OutDir: j.outDir(), Log: log,
 			Began:   func(id string) { j.begin(in, id) },
 			Step:    func(words string) { replace(steps, words) },
@@ -55,8 +55,8 @@ func (j *job) conversation() (*store.Conversation, error) {
 	return j.pool.Desk.Store.Conversation(j.issue.ID, j.agent.Name)
 }
 
-func (p *Pool) launch(w *core.Workspace, a *core.Agent, dir string) core.Launch {
-	l := core.Launch{Agent: a, Dir: dir, FilesDir: p.Data.Files(w.Name), TrustRepoConfig: w.TrustRepoConfig}
+func (p *Pool) launch(w *core.Workspace, issue int, a *core.Agent, dir string) core.Launch {
+	l := core.Launch{Agent: a, Dir: dir, FilesDir: p.Data.IssueFiles(w.Name, issue), TrustRepoConfig: w.TrustRepoConfig}
 	if p.Private != nil && a.Access != core.Full {
 		l.Private = p.Private(w, dir)
 	}

@@ -32,7 +32,7 @@ func (j *job) copyUploads(ctx context.Context, paths []string) {
 
 // bring returns an attachment's path on this machine. Another may have fetched it.
 func (j *job) bring(a *store.Attachment) (string, error) {
-	if j.member == nil || a.Path == "" {
+	if !j.pool.Desk.Store.Shared() || a.Path == "" {
 		return a.Path, nil
 	}
 	path := j.pool.Data.Attachment(j.workspace.Name, j.issue.Number, a.ID, filepath.Base(a.Path))
@@ -47,7 +47,7 @@ func (j *job) bring(a *store.Attachment) (string, error) {
 	if info, err := os.Lstat(path); err == nil && info.Size() == size {
 		return path, nil
 	}
-	to, err := j.pool.Data.CreateShared(j.workspace.Name, path)
+	to, err := j.pool.Data.CreateShared(path)
 	if err != nil {
 		return "", err
 	}

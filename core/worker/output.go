@@ -18,9 +18,11 @@ const mostUploads = 10 // from one run
 
 // outDir is where the agent leaves files for the thread. It is the same for
 // each turn on the issue, as agents remember it.
-func (j *job) outDir() string {
-	return filepath.Join(j.pool.Data.IssueFiles(j.workspace.Name, j.issue.Number), "out")
+func (p *Pool) outDir(w *core.Workspace, issue int) string {
+	return filepath.Join(p.Data.IssueFiles(w.Name, issue), "out")
 }
+
+func (j *job) outDir() string { return j.pool.outDir(j.workspace, j.issue.Number) }
 
 // collectFiles moves what the agent left in outDir to the run's uploads, and
 // returns all that is there now, with notes on what was left out.
@@ -42,7 +44,7 @@ func (j *job) collectFiles() (paths, notes []string) {
 }
 
 func (j *job) moveOutput(to string) (leftOut []string, err error) {
-	shared, name, err := j.pool.Data.OpenShared(j.workspace.Name, j.outDir())
+	shared, name, err := j.pool.Data.OpenShared(j.outDir())
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +17,8 @@ const (
 	headStart = 250 * time.Millisecond
 	// receiptWithin bounds the wait for a CLI to say that it has its prompt: an ACP agent says nothing until its model does.
 	receiptWithin = 500 * time.Millisecond
+	// settledAfter is when a new issue has had its turn to renew the spares, if it runs here.
+	settledAfter = 2 * time.Second
 	// sparesKept is how long a workspace keeps its spare folder when nobody works.
 	sparesKept = time.Hour
 )
@@ -33,6 +36,7 @@ type spares struct {
 type activity struct {
 	workspace string
 	openers   []string // the agents that issues began with, the latest last
+	issue     int      // the number that its spares are for
 	stirred   chan struct{}
 	retire    context.CancelFunc
 }
@@ -83,9 +87,14 @@ func (p *Pool) stir(workspace, opener string) {
 func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 	var last *core.Workspace
 	var failed time.Time
+	changes := p.Desk.Store.Watch(store.IssueChanged)
+	defer changes.Close()
+	changed, unused := changes.C, time.After(sparesKept)
+	var settled <-chan time.Time
 	for ctx.Err() == nil {
 		select {
 		case <-a.stirred:
+			unused = time.After(sparesKept)
 			w := p.Desk.Team().Workspace(a.workspace)
 			if w == nil || w == last && time.Since(failed) < sparesKept || !lane.Sleep(ctx, headStart) {
 				continue
@@ -96,7 +105,15 @@ func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 				failed = time.Now()
 				p.Log.Warn("no spare folder could be made, so new issues start more slowly", "workspace", w.Name, "cause", err)
 			}
-		case <-time.After(sparesKept):
+		case <-changed:
+			changed, settled = nil, time.After(settledAfter)
+		case <-settled: // an issue that did not run here may have taken the spares' number
+			changes.Take()
+			changed = changes.C
+			if next, err := p.Desk.Store.NextIssueNumber(a.workspace); err == nil && next != a.issue {
+				lane.Nudge(a.stirred)
+			}
+		case <-unused:
 			p.spares.mu.Lock()
 			p.spares.active = slices.DeleteFunc(p.spares.active, func(other *activity) bool { return other == a })
 			p.spares.mu.Unlock()
@@ -109,12 +126,20 @@ func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 	}
 }
 
+// renewSpares gets ready for the workspace's next issue. A CLI is told at its start whose files it may read.
 func (p *Pool) renewSpares(ctx context.Context, w *core.Workspace, a *activity) error {
 	dir, err := p.Workspaces.Spare(ctx, w)
-	if err == nil {
-		err = p.Data.MakeFiles(w.Name)
-	}
 	if err != nil {
+		return err
+	}
+	db := p.Desk.Store
+	if due, _ := db.RunsDue(w.Name, store.At(time.Now())); due > 0 {
+		return nil // one of those may take the folder, and stirs when it starts
+	}
+	if a.issue, err = db.NextIssueNumber(w.Name); err != nil {
+		return nil // the next run tries again
+	}
+	if err := os.MkdirAll(p.outDir(w, a.issue), 0o700); err != nil {
 		return err
 	}
 	p.spares.mu.Lock()
@@ -122,19 +147,19 @@ func (p *Pool) renewSpares(ctx context.Context, w *core.Workspace, a *activity) 
 	p.spares.mu.Unlock()
 	slices.Reverse(likeliest)
 	// Half of the bound is left for hand-offs and follow-ups.
-	p.prepare(w, dir, slices.Concat(likeliest, []string{w.Lead}, w.Roster()), max(1, p.Warm/2/len(p.Desk.Team().Workspaces)))
+	p.prepare(w, a.issue, dir, slices.Concat(likeliest, []string{w.Lead}, w.Roster()), max(1, p.Warm/2/len(p.Desk.Team().Workspaces)))
 	return nil
 }
 
 // prepare starts CLIs in dir for the first agents named, up to most. Agents that can share one count once.
-func (p *Pool) prepare(w *core.Workspace, dir string, names []string, most int) {
+func (p *Pool) prepare(w *core.Workspace, issue int, dir string, names []string, most int) {
 	var chosen []core.Launch
 	for _, name := range names {
 		agent := w.Agent(name)
 		if agent == nil || agent.Runtime == core.AnyCommand || len(chosen) == most {
 			continue
 		}
-		launch := p.launch(w, agent, dir)
+		launch := p.launch(w, issue, agent, dir)
 		if !slices.ContainsFunc(chosen, func(other core.Launch) bool { return other.Key() == launch.Key() }) {
 			chosen = append(chosen, launch)
 		}
@@ -172,7 +197,7 @@ func (j *job) lookAhead(dir string) {
 	}
 	// One that has been here before goes on in its own process.
 	known, _ := p.Desk.Store.Conversations(j.issue.ID)
-	p.prepare(j.workspace, dir, slices.DeleteFunc(likeliest, func(name string) bool {
+	p.prepare(j.workspace, j.issue.Number, dir, slices.DeleteFunc(likeliest, func(name string) bool {
 		return name == j.agent.Name || slices.ContainsFunc(known, func(c *store.Conversation) bool { return c.Agent == name })
 	}), 1)
 }

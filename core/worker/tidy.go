@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,9 +10,7 @@ import (
 	"time"
 
 	"baton/core"
-	"baton/core/issue"
 	"baton/core/lane"
-	"baton/core/markdown"
 	"baton/store"
 )
 
@@ -30,11 +27,7 @@ func (p *Pool) tidy(ctx context.Context) {
 	defer done.Close()
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	retitled := p.Desk.Store.Watch(store.IssueRetitled)
-	defer retitled.Close()
-	wg.Go(func() {
-		lane.Run(ctx, retitled, nil, func(ctx context.Context, id int64, _ <-chan struct{}) { p.retitle(ctx, core.IssueID(id)) })
-	})
+	wg.Go(func() { p.followRewording(ctx) })
 	for next := time.Now().Add(firstTidyAfter); lane.SleepUntil(ctx, next, done.C); {
 		for _, id := range done.Take() {
 			p.release(ctx, core.IssueID(id))
@@ -60,7 +53,7 @@ func (p *Pool) sweep(ctx context.Context, now time.Time) error {
 			if i == nil {
 				continue
 			}
-			p.retitle(ctx, i.ID) // a crash may have come between the title and the branch
+			p.complain(ctx, i.ID, p.erase(ctx, w, i)) // baton may have gone down before it came to that
 			if i.Status == core.Done || now.Sub(i.ActiveAt.Time()) > idleAfter {
 				p.release(ctx, i.ID)
 			}
@@ -91,26 +84,6 @@ func (p *Pool) release(ctx context.Context, id core.IssueID) {
 	}
 	if err != nil && ctx.Err() == nil {
 		p.Log.Warn("an issue's folder is kept", "issue_id", id, "cause", err)
-	}
-}
-
-// retitle has an issue's branch follow its title, and tells the thread if a reply has named the branch.
-func (p *Pool) retitle(ctx context.Context, id core.IssueID) {
-	var branch string
-	i, err := p.Desk.Store.Issue(id)
-	if err == nil {
-		if w := p.Desk.Team().Workspace(i.Workspace); w != nil {
-			branch, err = p.Workspaces.Retitle(ctx, w, i.Ref())
-		}
-	}
-	if branch != "" {
-		err = errors.Join(err, p.Desk.On(id, func(i *issue.Issue) error {
-			i.Remark("The message that the branch was named after has changed, so the branch is now " + markdown.Code(branch) + ".")
-			return nil
-		}))
-	}
-	if err != nil && ctx.Err() == nil {
-		p.Log.Warn("an issue's branch keeps its name", "issue_id", id, "cause", err)
 	}
 }
 
