@@ -1,6 +1,9 @@
 package core
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Workspaces gives each issue a folder to work in. It is safe for concurrent
 // use, and keeps what it must remember on disk.
@@ -26,6 +29,9 @@ type Workspaces interface {
 
 	// Release removes the issue's folder, if it has one, and loses no work.
 	Release(ctx context.Context, w *Workspace, issue IssueRef) error
+
+	// Forget deletes what is kept, besides their branches, of the folders released before a time.
+	Forget(w *Workspace, before time.Time)
 
 	// Held lists the numbers of the issues that have a folder now.
 	Held(w *Workspace) []int

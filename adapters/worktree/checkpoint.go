@@ -234,6 +234,10 @@ func (f *Folders) Release(ctx context.Context, w *core.Workspace, ref core.Issue
 		if err := requireNoNestedWork(ctx, t.git(), nested); err != nil {
 			return err
 		}
+		is.opened = false // so that the next Open brings back what a failure leaves on the shelf
+		if err := is.shelve(ctx, t); err != nil {
+			return err
+		}
 	}
 	if t.Branch != "" && t.Tip == t.Base {
 		t.dropEmptyBranch(ctx)

@@ -8,6 +8,7 @@
 //	drafts/ID.json    the worktree holds no work: it is being made or removed, or is the spare
 //	held/N.json       issue N works in it
 //	released/N.json   issue N had it, and gets the same path again
+//	ignored/ID        what git ignored in a released worktree
 //
 // A worktree changes state by one rename, so a crash leaves it in one or the other.
 package worktree
@@ -148,6 +149,9 @@ func (f *Folders) Open(ctx context.Context, w *core.Workspace, ref core.IssueRef
 		return core.Checkout{}, err
 	}
 	t, spare, err := is.open(ctx, w)
+	if err == nil && !spare && !is.opened {
+		err = is.unshelve(t)
+	}
 	if err != nil {
 		is.leave()
 		return core.Checkout{}, fmt.Errorf("cannot prepare the issue's worktree: %w", err)

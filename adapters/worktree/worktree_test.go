@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"baton/core"
 )
@@ -139,6 +140,25 @@ func TestReleaseAndReturn(t *testing.T) {
 	s.release(1)
 	s.sh(s.repo, "git branch -qD baton/1-fix-sign-up-2")
 	s.contains(s.open(1).Notes, "is gone")
+}
+
+func TestIgnoredWorkComesBackWithItsWorktree(t *testing.T) {
+	s := newShop(t, firstCommit+"; printf 'reports/\\n*.local\\nnode_modules\\n' >> .gitignore; git commit -qam more; echo old > .env")
+	s.w.Copy = []string{".env"}
+	dir := s.open(1).Dir
+	s.sh(dir, `mkdir -p reports/q1 conf node_modules; echo sums > reports/q1/x.csv; echo mine > conf/a.local; ln -s ~ home.local
+		cd node_modules; touch $(seq 1001)`)
+	s.release(1)
+	s.sh(s.repo, "echo new > .env")
+	s.Forget(s.w, time.Now().Add(-time.Hour))
+
+	s.start()
+	s.open(1)
+	s.equal(s.sh(dir, "cat reports/q1/x.csv conf/a.local .env; readlink home.local; ls"), "sums mine new "+s.home+" a.txt conf home.local reports")
+
+	s.release(1)
+	s.Forget(s.w, time.Now().Add(time.Hour))
+	s.equal(s.sh(s.open(1).Dir, "ls"), "a.txt")
 }
 
 func TestBranchFollowsTheTitle(t *testing.T) {

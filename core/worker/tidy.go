@@ -45,6 +45,7 @@ func (p *Pool) tidy(ctx context.Context) {
 // sweep frees and deletes all that has had its time.
 func (p *Pool) sweep(ctx context.Context, now time.Time) error {
 	for _, w := range p.Desk.Team().Workspaces {
+		p.Workspaces.Forget(w, now.Add(-p.KeepFiles))
 		for _, number := range p.Workspaces.Held(w) {
 			i, err := p.Desk.Store.IssueNumbered(w.Name, number)
 			if err != nil {

@@ -22,6 +22,7 @@ type folders struct {
 	core.Workspaces
 	held     []int
 	retitled map[int]bool
+	keptFor  time.Duration
 }
 
 func (f *folders) Held(*core.Workspace) []int { return slices.Clone(f.held) }
@@ -35,6 +36,8 @@ func (f *folders) Retitle(_ context.Context, _ *core.Workspace, i core.IssueRef)
 	f.retitled[i.Number] = true
 	return "", nil
 }
+
+func (f *folders) Forget(_ *core.Workspace, before time.Time) { f.keptFor = time.Since(before) }
 
 type noProcesses struct{ core.Runtime }
 
@@ -89,6 +92,9 @@ func TestOldFilesAndIdleFoldersGo(t *testing.T) {
 
 		if !slices.Equal(held.held, []int{2, 3}) {
 			t.Errorf("issues %v have folders, want 2 and 3", held.held)
+		}
+		if held.keptFor != pool.KeepFiles {
+			t.Errorf("ignored files are kept for %s", held.keptFor)
 		}
 		if !held.retitled[1] || !held.retitled[2] {
 			t.Errorf("only the branches of %v were held to their titles", held.retitled)

@@ -1,0 +1,90 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"baton/core"
+)
+
+// mostIgnored is how many files an ignored folder may hold and still be someone's work, not dependencies or a build.
+const mostIgnored = 1000
+
+func (s *space) shelf(id string) string { return filepath.Join(s.dir, "ignored", id) }
+
+// shelve moves out of the worktree what git ignores, which no checkpoint holds.
+func (s *space) shelve(ctx context.Context, t *tree) error {
+	ignored, err := t.git().fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	for _, top := range ignored {
+		if files := filesIn(t.dir, top, mostIgnored+1); len(files) <= mostIgnored {
+			err = errors.Join(err, t.move(files, t.dir, s.shelf(t.ID)))
+		}
+	}
+	return err
+}
+
+// unshelve brings back what shelve took. The commit, `copy` and `setup` come first.
+func (s *space) unshelve(t *tree) error {
+	shelf := s.shelf(t.ID)
+	if err := t.move(filesIn(shelf, ".", math.MaxInt), shelf, t.dir); err != nil {
+		return err
+	}
+	return os.RemoveAll(shelf)
+}
+
+// move passes over files that were copied in, and those whose place is taken.
+func (t *tree) move(files []string, from, to string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(to, 0o700); err != nil {
+		return err
+	}
+	// Through a Root, no link in a commit can lead a file out of the worktree.
+	target, err := os.OpenRoot(to)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	for _, name := range files {
+		if !t.copied(name) && target.MkdirAll(filepath.Dir(name), 0o777) == nil && !exists(filepath.Join(to, name)) {
+			source := filepath.Join(from, name)
+			_ = os.Chmod(filepath.Dir(source), 0o700) // some tools make their folders read-only
+			err = errors.Join(err, os.Rename(source, filepath.Join(to, name)))
+		}
+	}
+	return err
+}
+
+// filesIn names up to most of the files at or below top, from dir. It follows no link.
+func filesIn(dir, top string, most int) (names []string) {
+	_ = filepath.WalkDir(filepath.Join(dir, top), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, path[len(dir)+1:])
+		}
+		if len(names) == most {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return names
+}
+
+// Forget deletes the ignored files of the worktrees that were released before a time.
+func (f *Folders) Forget(w *core.Workspace, before time.Time) {
+	s := f.space(w)
+	shelves, _ := os.ReadDir(s.shelf("")) // there may be none
+	for _, shelf := range shelves {
+		if info, err := shelf.Info(); err == nil && info.ModTime().Before(before) {
+			_ = os.RemoveAll(s.shelf(shelf.Name())) // what cannot be deleted now is met again next time
+		}
+	}
+}
