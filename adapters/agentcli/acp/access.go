@@ -18,10 +18,20 @@ const longestLocate = 2 * time.Second
 
 func (t *turn) allows(ctx context.Context, call toolCall) bool {
 	t.r.Began(string(t.id))
+	call.asked = true
 	if call, _ = t.remember(call); call.Kind == sdk.ToolKindRead {
 		call = t.locate(ctx, call)
+	} else if call.Kind == sdk.ToolKindSearch && t.guarded {
+		call.Locations = []struct{ Path string }{{t.searched(call.Title)}}
 	}
 	t.r.Step(call.step())
+	if t.touchesPrivate(call) {
+		t.r.Log("Not allowed: it would reach baton's own files.")
+		if call.Kind != sdk.ToolKindSearch { // which the agent can narrow
+			t.r.Refused(call.permission())
+		}
+		return false
+	}
 	if t.withinLevel(call) {
 		return true
 	}
@@ -85,7 +95,7 @@ func (s *session) readable(path string) bool {
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if relative, ok := inside(s.Dir, dir); ok && relative != "." || strings.HasPrefix(dir, s.Dir+"/") {
 			for _, name := range []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"} {
-				if _, ok := inside(s.Dir, filepath.Join(dir, name)); !ok {
+				if _, ok := inside(s.Dir, filepath.Join(dir, name)); !ok || s.IsPrivate(filepath.Join(dir, name)) {
 					return false
 				}
 			}

@@ -27,6 +27,7 @@ type session struct {
 	id       sdk.SessionId
 	preamble string // goes before the first prompt
 	costs    *Ledger
+	guarded  bool           // it is Gemini among baton's own files, and reads through baton
 	overflow sdk.StopReason // by which this agent means that the conversation has outgrown the model
 
 	mu   sync.Mutex
@@ -72,9 +73,14 @@ func (s *session) open(args, env []string) (options []sdk.SessionConfigOption, e
 	if s.p, err = s.Spawn(args, env...); err != nil {
 		return nil, err
 	}
+	if s.HoldsPrivate(s.Dir) {
+		s.preamble += searchAdvice
+	}
 	s.conn = sdk.NewConnection(s.handle, s.p.Stdin, &sieve{session: s, lines: proc.NewLines(s.p.Stdout, &s.p.Noise)})
 	s.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would log what agents say
-	hello, err := call[sdk.InitializeResponse](s, sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	hello, err := call[sdk.InitializeResponse](s, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+		ProtocolVersion: sdk.ProtocolVersionNumber, ClientCapabilities: sdk.ClientCapabilities{Fs: sdk.FileSystemCapabilities{ReadTextFile: s.guarded}},
+	})
 	if err != nil {
 		return nil, s.failure(err, false)
 	}

@@ -34,6 +34,26 @@ decision = "deny"
 priority = 960
 `
 
+// geminiGuard is added among baton's own files, so that baton is asked about whatever could read them.
+// Without an argsPattern, Gemini runs commands such as `cat` and `grep -r` unasked.
+const geminiGuard = `
+[[rule]]
+toolName = "run_shell_command"
+argsPattern = "command"
+decision = %q
+priority = 970
+
+[[rule]]
+toolName = ["read_file", "grep_search"]
+decision = "ask_user"
+priority = 970
+
+[[rule]]
+toolName = ["read_many_files", "invoke_agent"]
+decision = "deny"
+priority = 970
+`
+
 type gemini struct{ *session }
 
 // StartGemini starts Gemini CLI. Its conversation lasts as long as its process,
@@ -42,13 +62,14 @@ func StartGemini(l driver.Launch) (driver.Session, error) {
 	if l.Conversation != "" {
 		return nil, l.CLI.Fail(core.ConversationGone, "")
 	}
-	policy, err := writePolicy(l.Agent.Access)
+	l.Dir = core.Resolve(l.Dir) // or it takes its files for ones outside, which it reads by itself
+	s := &session{Launch: l, overflow: sdk.StopReasonMaxTokens, guarded: l.AmongPrivate()}
+	policy, err := s.writePolicy()
 	if err != nil {
 		return nil, l.CLI.Broken("could not be given its access level.", "Make room in the temporary folder, or set `TMPDIR` for baton.", err.Error())
 	}
 	defer os.Remove(policy) // read once, as the session opens
 
-	s := &session{Launch: l, overflow: sdk.StopReasonMaxTokens}
 	args := []string{"--acp", "--approval-mode", "default", "--policy", policy}
 	if l.Agent.Model != "" {
 		args = append(args, "--model="+l.Agent.Model)
@@ -77,16 +98,20 @@ func StartGemini(l driver.Launch) (driver.Session, error) {
 	return gemini{s}, err
 }
 
-func writePolicy(access core.Access) (path string, err error) {
+func (s *session) writePolicy() (path string, err error) {
 	file, err := os.CreateTemp("", "baton-*.toml")
 	if err != nil {
 		return "", err
 	}
 	decision := "ask_user" // baton answers by the level
-	if access == core.Read {
+	if s.Agent.Access == core.Read {
 		decision = "deny"
 	}
-	_, err = fmt.Fprintf(file, geminiPolicy, decision)
+	policy := fmt.Sprintf(geminiPolicy, decision)
+	if s.guarded {
+		policy += fmt.Sprintf(geminiGuard, decision)
+	}
+	_, err = file.WriteString(policy)
 	return file.Name(), errors.Join(err, file.Close())
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -25,6 +26,7 @@ type turn struct {
 	retries     *retries
 	cost        float64
 	costUnknown bool
+	stopped     atomic.Pointer[core.Failure] // why baton ended the process
 }
 
 type update struct {
@@ -40,7 +42,9 @@ type toolCall struct {
 	ToolCallID, Title string
 	Kind              sdk.ToolKind
 	Locations         []struct{ Path string }
-	RawInput          struct{ Command, Filepath, URL, Pattern, Path string }
+	RawInput          struct{ Command, Filepath, URL, Pattern, Path, PatchText string }
+	tool              string // opencode's name for it
+	asked             bool
 	approved          bool // by the thread
 }
 
@@ -73,7 +77,8 @@ func (s *session) Turn(r *driver.Report) error {
 	failing := &retries{session: string(s.id), giveUp: s.cancel}
 	defer failing.forget()
 	defer s.p.Noise.Watch(failing.see)()
-	s.setTurn(&turn{session: s, r: r, calls: map[string]toolCall{}, news: make(chan struct{}), retries: failing})
+	t := &turn{session: s, r: r, calls: map[string]toolCall{}, news: make(chan struct{}), retries: failing}
+	s.setTurn(t)
 	defer s.setTurn(nil)
 
 	text := s.preamble + r.Turn.Prompt
@@ -82,6 +87,9 @@ func (s *session) Turn(r *driver.Report) error {
 		text = "Message:\n\n" + text // or the agent takes it for one of its commands
 	}
 	raw, err := call[json.RawMessage](s, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: s.id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
+	if failure := t.stopped.Load(); failure != nil {
+		return failure
+	}
 	if err != nil {
 		failure := s.failure(err, r.Conversation() != "")
 		if !s.p.Exited() {
@@ -128,10 +136,15 @@ func (t *turn) update(u update) {
 		proc.Decode(u.Content, &block)
 		_, _ = t.r.Write([]byte(block.Text))
 	case "tool_call", "tool_call_update":
-		if call, changed := t.remember(u.toolCall); changed && u.Status != "completed" || u.SessionUpdate == "tool_call" {
+		if u.SessionUpdate == "tool_call" && u.RawInput.Pattern == "" { // later titles are the model's words
+			u.tool = u.Title
+		}
+		call, changed := t.remember(u.toolCall)
+		if changed && u.Status != "completed" || u.SessionUpdate == "tool_call" {
 			t.r.Step(call.step())
 		}
 		if u.Status == "completed" || u.Status == "failed" {
+			t.stopGuessing(call)
 			t.forget(u.ToolCallID)
 			var outputs []struct{ Content struct{ Text string } }
 			proc.Decode(u.Content, &outputs)
@@ -165,7 +178,8 @@ func (t *turn) remember(news toolCall) (call toolCall, changed bool) {
 	old := t.calls[news.ToolCallID]
 	call = news
 	call.Title, call.Kind, call.RawInput = cmp.Or(news.Title, old.Title), cmp.Or(news.Kind, old.Kind), cmp.Or(news.RawInput, old.RawInput)
-	call.approved = news.approved || old.approved
+	call.tool = cmp.Or(old.tool, news.tool)
+	call.asked, call.approved = news.asked || old.asked, news.approved || old.approved
 	if len(news.Locations) == 0 {
 		call.Locations = old.Locations
 	}
@@ -220,12 +234,12 @@ func (c toolCall) permission() core.Permission {
 	return core.Permission{Action: driver.UseTool, Detail: strings.TrimSpace(c.Title + "\n" + c.paths())}
 }
 
-// handle answers the agent's requests. Files and terminals are not offered, so it uses its own.
+// handle answers the agent's requests. For files and terminals that are not offered, it uses its own.
 func (s *session) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	var request struct {
-		ToolCall toolCall
-		Options  []sdk.PermissionOption
-		Message  string
+		ToolCall      toolCall
+		Options       []sdk.PermissionOption
+		Message, Path string
 	}
 	proc.Decode(params, &request)
 	t := s.current()
@@ -233,6 +247,8 @@ func (s *session) handle(ctx context.Context, method string, params json.RawMess
 	case t != nil && method == sdk.ClientMethodElicitationCreate:
 		t.r.Relay([]driver.Question{{Question: request.Message}})
 		return map[string]string{"action": "decline"}, nil
+	case s.guarded && method == sdk.ClientMethodFsReadTextFile:
+		return s.readFile(request.Path)
 	case method != sdk.ClientMethodSessionRequestPermission:
 		return nil, sdk.NewMethodNotFound(method)
 	}

@@ -3,7 +3,6 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -30,8 +29,9 @@ type session struct {
 
 // Start starts Claude Code and waits until it is ready.
 func Start(l driver.Launch) (driver.Session, error) {
-	findsInstructions := l.Trusted() || instructionsStayInside(l.Dir)
-	p, err := l.Spawn(arguments(l),
+	amongPrivate := l.AmongPrivate() // which an instruction file could import
+	findsInstructions := l.Trusted() || !amongPrivate && instructionsStayInside(l.Dir)
+	p, err := l.Spawn(append(arguments(l), "--settings", settings(l, amongPrivate)),
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD="+strconv.FormatBool(findsInstructions),
 		"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", // they hold the git status of its start, which is false after a wait
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // they would answer after the turn
@@ -72,11 +72,6 @@ func arguments(l driver.Launch) []string {
 	if !l.Trusted() {
 		// Without the project's settings CLAUDE.md loads only from an added folder.
 		args = append(args, "--setting-sources", "user", "--strict-mcp-config", "--add-dir", l.Dir)
-	}
-	if l.FilesDir != "" {
-		// Not --add-dir, which would take an attachment named CLAUDE.md for instructions.
-		dir, _ := json.Marshal(l.FilesDir)
-		args = append(args, "--settings", `{"permissions":{"additionalDirectories":[`+string(dir)+`]}}`)
 	}
 	if l.Agent.Model != "" {
 		args = append(args, "--model="+l.Agent.Model)

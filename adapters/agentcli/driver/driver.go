@@ -46,7 +46,7 @@ type Launch struct {
 func (l Launch) Trusted() bool { return l.TrustRepoConfig || l.Agent.Access == core.Full }
 
 // Instructions returns the text of an instruction file in Dir, or "".
-// A link that leads out of Dir is not followed: an agent may have made it.
+// A link that leads out of Dir, or to one of baton's own files, is not followed: an agent may have made it.
 func (l Launch) Instructions(name string) string {
 	const limit = 256 << 10
 	root, err := os.OpenRoot(l.Dir)
@@ -54,7 +54,7 @@ func (l Launch) Instructions(name string) string {
 		return ""
 	}
 	defer root.Close()
-	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() || l.IsPrivate(filepath.Join(l.Dir, name)) {
 		return ""
 	}
 	file, err := root.Open(name)
