@@ -11,36 +11,37 @@ import (
 
 // private lists baton's own files and folders, less the two that an agent of w needs: dir and the workspace's Files.
 // It names a whole folder where it can, so that the list stays the same from run to run.
-func (b *Bot) private(w *core.Workspace, dir string) []string {
+//
+// Codex puts an empty file at a listed path that is missing, and leaves it there if it is stopped.
+// So folders are made first, and a missing path is listed only where such a file does no harm.
+func (b *Bot) private(w *core.Workspace, dir string) (private []string) {
 	data := core.DataDir(b.config.DataDir)
-	paths := append(b.config.Files(), datadir.Contents(data)...)
-	// The other workspaces' folders are named, as they may not exist yet.
-	var coming []string
+	files, folders := datadir.Contents(data)
+	paths := slices.Concat(b.config.Files(), files, folders, []string{b.config.FirstRuns})
 	for _, other := range b.team.Load().Workspaces {
-		coming = append(coming, data.Files(other.Name))
+		folders = append(folders, data.Files(other.Name))
+	}
+	for _, folder := range folders {
+		_ = os.MkdirAll(folder, 0o700) // whatever writes there reports the fault
 	}
 	needed := []string{dir, data.Files(w.Name)}
 	if core.Holds(data.Worktrees(), dir) {
 		needed[0] = filepath.Join(data.Worktrees(), w.Name) // whose worktrees come and go, out of each other's reach
 	}
 
-	var private []string
 	for ; len(paths) > 0; paths = paths[1:] {
 		path := paths[0]
-		holds := func(folder string) bool { return core.Holds(path, folder) }
+		_, missing := os.Lstat(path)
 		switch {
-		case !slices.ContainsFunc(needed, holds):
+		case missing != nil && slices.Contains([]string{data.Database(), data.Machine(), b.config.FirstRuns}, path):
+		case missing != nil || !slices.ContainsFunc(needed, func(folder string) bool { return core.Holds(path, folder) }):
 			private = append(private, path)
-		case path == data.Files(""):
-			paths = append(paths, coming...)
-			fallthrough
-		case path == data.Worktrees(), path == b.config.FirstRuns:
-			entries, _ := os.ReadDir(path) // it may not exist yet
+		case path == data.Files(""), path == data.Worktrees(), path == b.config.FirstRuns:
+			entries, _ := os.ReadDir(path) // what baton cannot list, an agent cannot
 			for _, entry := range entries {
 				paths = append(paths, filepath.Join(path, entry.Name()))
 			}
 		}
 	}
-	slices.Sort(private)
-	return slices.Compact(private)
+	return private
 }

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,17 +55,17 @@ func (c *Config) Secrets() []string {
 	return secrets
 }
 
-// Files returns the places of the config and its .env, and FirstRuns.
-func (c *Config) Files() (paths []string) {
+// Files returns the places of the config and its .env. With no config it is where the next start
+// would find one, unless an agent is Codex: to close that place, it would put a file there.
+func (c *Config) Files() []string {
 	if c.Path != "" {
-		paths = []string{c.Path, filepath.Join(filepath.Dir(c.Path), ".env")}
-	} else {
-		paths = []string{filepath.Join(c.Team.Workspaces[0].Dir, "config.toml")} // the next start would obey it
+		return []string{c.Path, filepath.Join(filepath.Dir(c.Path), ".env")}
 	}
-	if c.FirstRuns != "" {
-		paths = append(paths, c.FirstRuns)
+	w := c.Team.Workspaces[0]
+	if slices.ContainsFunc(w.Agents, func(a *core.Agent) bool { return a.Runtime == core.Codex }) {
+		return nil
 	}
-	return paths
+	return []string{filepath.Join(w.Dir, "config.toml")}
 }
 
 // Slack is on when its tokens are set. APIURL ends in a slash.

@@ -39,11 +39,14 @@ func files() []string {
 }
 
 // Contents returns the paths of all that baton keeps in d, or may come to.
-func Contents(d core.DataDir) (paths []string) {
-	for _, name := range append(files(), folders()...) {
-		paths = append(paths, filepath.Join(string(d), name))
+func Contents(d core.DataDir) (filePaths, folderPaths []string) {
+	within := func(names []string) []string {
+		for i, name := range names {
+			names[i] = filepath.Join(string(d), name)
+		}
+		return names
 	}
-	return paths
+	return within(files()), within(folders())
 }
 
 // DatabaseFiles returns the paths of the database and of SQLite's files beside it.
@@ -160,19 +163,4 @@ func makePrivate(path string) error {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// Holds reports whether path, which need not exist, lies in dir or below it.
-func Holds(dir, path string) bool {
-	folder, err := os.Stat(dir)
-	if err != nil {
-		return false
-	}
-	for path, _ = filepath.Abs(path); path != filepath.Dir(path); {
-		path = filepath.Dir(path)
-		if above, err := os.Stat(path); err == nil && os.SameFile(above, folder) {
-			return true
-		}
-	}
-	return false
 }
