@@ -62,7 +62,6 @@ func TestDoctorNamesEachFault(t *testing.T) {
 			sound := p.read("data/baton.db")
 			p.write("data/baton.db", sound[:len(sound)-8192]+strings.Repeat("x", 8192))
 		}, []string{"database", "cannot be read", "baton restore"}},
-		{"agents among baton's files", core.Discord, func(p patient) { p.edit(p.h.Dir, p.home) }, []string{"can reach", "config.toml", "subfolder"}},
 		{"a folder of PostgreSQL's", core.Discord, func(p patient) { p.write("data/baton.machine", "one") }, []string{"database", "BATON_DATABASE_URL is not set"}},
 		{"no git", core.Discord, func(p patient) { p.must(os.Remove(filepath.Join(p.bin, "git"))) }, []string{"git is not installed", "install it"}},
 		{"no such base", core.Discord, func(p patient) { p.edit("users", "base = 'trunk'\nusers") }, []string{"git", "`trunk`", "correct `base`"}},

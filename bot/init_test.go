@@ -71,7 +71,7 @@ func TestInitOverwritesNothing(t *testing.T) {
 	holds(t, a.run("init", "--steps"), `"socket_mode_enabled": true`, "https://api.slack.com/apps?new_app=1&manifest_json=", "client_id=81000000000000001&")
 }
 
-func TestInitKeepsAgentsOffTheConfig(t *testing.T) {
+func TestInitMakesAFolderUnlessOneIsNamed(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t)
 	holds(t, a.run("init"), "The agents work in "+a.path("work"))
@@ -80,7 +80,8 @@ func TestInitKeepsAgentsOffTheConfig(t *testing.T) {
 	if dir := c.Team.Workspaces[0].Dir; dir != a.path("work") {
 		t.Errorf("the agents work in %s", dir)
 	}
-	holds(t, a.refused("init", "--config", "work/config.toml"), "could change the config", "--dir")
+	a.run("init", "--config", "named.toml", "--dir", ".")
+	holds(t, a.read("named.toml"), fmt.Sprintf("dir = %q", a.home))
 }
 
 func TestInitTakesFlags(t *testing.T) {

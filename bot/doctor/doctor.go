@@ -58,8 +58,6 @@ func Examine(ctx context.Context, load func() (*config.Config, error)) []core.Fi
 		checks = append(checks, single(func(context.Context) core.Finding { return checkUsers(w) }))
 		if folders.Isolated(w) {
 			checks = append(checks, single(func(ctx context.Context) core.Finding { return folders.Check(ctx, w) }))
-		} else {
-			checks = append(checks, func(context.Context) []core.Finding { return checkReach(c, w) })
 		}
 		for _, a := range launches(w.Agents) {
 			checks = append(checks, single(func(ctx context.Context) core.Finding { return runtime.Check(ctx, a, w.Dir) }))
@@ -141,20 +139,6 @@ func checkUsers(w *core.Workspace) core.Finding {
 		f.Problem, f.Cure = "`users` is empty, so nobody in its channels may call an agent", askTheBot
 	}
 	return f
-}
-
-// checkReach finds baton's own files in a folder where agents work that an access level is meant to hold.
-func checkReach(c *config.Config, w *core.Workspace) []core.Finding {
-	held := func(a *core.Agent) bool { return a.Runtime != core.AnyCommand && a.Access != core.Full }
-	for _, own := range []string{c.Path, core.DataDir(c.DataDir).Token()} {
-		if own != "" && datadir.Holds(w.Dir, own) && slices.ContainsFunc(w.Agents, held) {
-			return []core.Finding{{
-				Subject: "agents in " + w.Dir, Problem: "they can reach " + own + ", and so get past their access level",
-				Cure: "move the config and `data_dir` out of that folder, or set `dir` to a subfolder",
-			}}
-		}
-	}
-	return nil
 }
 
 // launches merges agents whose CLI starts in the same way into one, under all their names.

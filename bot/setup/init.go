@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"baton/adapters/worktree"
-	"baton/bot/datadir"
 	"baton/core"
 )
 
@@ -39,7 +38,7 @@ func Init(p *Plan, in *os.File, out io.Writer) error {
 			return fmt.Errorf("nothing was written: %w", err)
 		}
 	}
-	if err := p.keepAgentsOffTheConfig(out); err != nil {
+	if err := p.chooseFolder(out); err != nil {
 		return err
 	}
 	p.Runtime, p.Chat = cmp.Or(p.Runtime, slices.Concat(installed, Runtimes)[0]), cmp.Or(p.Chat, "both")
@@ -58,17 +57,18 @@ func Init(p *Plan, in *os.File, out io.Writer) error {
 	return nil
 }
 
-// keepAgentsOffTheConfig gives them a subfolder where they would work among baton's own files.
-// In a repository they get worktrees, so nothing needs doing.
-func (p *Plan) keepAgentsOffTheConfig(out io.Writer) error {
-	dir, err := p.folder(p.Dir)
-	if err != nil || worktree.Top(dir) != "" || !datadir.Holds(dir, p.Path) {
+// chooseFolder gives the agents a subfolder if nobody has named a folder, and the current one holds the config:
+// it may well be the home folder. In a repository they get worktrees, so nothing needs doing.
+func (p *Plan) chooseFolder(out io.Writer) error {
+	dir, err := p.folder(".")
+	if p.Dir != "" || err != nil || worktree.Top(dir) != "" {
 		return nil // Write says what is wrong with the folder
 	}
-	if p.Dir = filepath.Join(dir, "work"); datadir.Holds(p.Dir, p.Path) {
-		return fmt.Errorf("agents in %s could change the config and read the tokens; name another folder with --dir", dir)
+	if config, err := filepath.Abs(p.Path); err != nil || !core.Holds(dir, config) {
+		return err
 	}
-	fmt.Fprintf(out, "The agents work in %s: one folder up, they could change the config and read the tokens. Set `dir` in the config for another.\n", p.Dir)
+	p.Dir = filepath.Join(dir, "work")
+	fmt.Fprintf(out, "The agents work in %s. Set `dir` in the config for another folder.\n", p.Dir)
 	return os.MkdirAll(p.Dir, 0o777)
 }
 
