@@ -8,8 +8,8 @@ import (
 
 // Chat is one chat platform. Its methods are safe for concurrent use, and all
 // but Run work whether or not Run is connected. None of them retries or waits
-// out a rate limit, except Missed and History between pages: they return a
-// *ChatError, and the caller does the waiting.
+// out a rate limit, except Missed, Reread and History between pages: they
+// return a *ChatError, and the caller does the waiting.
 type Chat interface {
 	Platform() Platform
 
@@ -43,6 +43,10 @@ type Chat interface {
 	// It may repeat messages. A channel that is gone or closed to baton is
 	// logged and passed over; nil means that all the rest was read.
 	Missed(ctx context.Context, gap Gap, receive func(Message) error) error
+
+	// Reread says what has become of a thread's stored messages. What it
+	// returns beside an error is true too.
+	Reread(ctx context.Context, r Rereading) (Revisions, error)
 
 	// Who says whether someone is still a Member where the channel is, and in which Groups.
 	Who(ctx context.Context, in ChannelID, id UserID) (Author, error)
@@ -91,6 +95,35 @@ type Gap struct {
 	Since    time.Time
 	Channels []ChannelID // read with all their threads; direct conversations are read too
 	Threads  []Thread    // recently worked on: for those that the platform cannot list
+	// Users are all the ids that the config lists, whatever they name, each with
+	// its direct conversation if that is known: for a platform that cannot list those.
+	Users map[UserID]ChannelID
+}
+
+// Rereading asks about messages that were stored before it began.
+type Rereading struct {
+	Thread Thread
+	IDs    []MessageID          // the thread's, oldest first
+	Stored map[MessageID]Stored // those, and the channel's others that a page may show in passing
+	Pace   func() error         // called before each read, to leave room under the rate limits
+}
+
+// Stored is a message as baton last saw it.
+type Stored struct {
+	Author   UserID
+	EditedAt time.Time // to the millisecond
+}
+
+// Outdated reports whether an edit at that time is news.
+func (s Stored) Outdated(editedAt time.Time) bool {
+	return editedAt.Truncate(time.Millisecond).After(s.EditedAt)
+}
+
+// Revisions answers a Rereading. A message in doubt is in none of the lists.
+type Revisions struct {
+	Present []MessageID
+	Edited  []Message   // those of Present whose stored form is outdated
+	Deleted []MessageID // proved to be, not merely hidden, expired or out of reach: they are erased
 }
 
 // Outcome says what became of a request that failed.

@@ -41,6 +41,7 @@ type Options struct {
 type Chat struct {
 	api        api
 	known      directory
+	directs    directs
 	hooks      webhooks
 	marking    marking
 	commands   []core.CommandSpec
@@ -58,6 +59,7 @@ func New(o Options) *Chat {
 	return &Chat{
 		api:        newAPI(cmp.Or(o.APIURL, defaultAPIURL), token),
 		known:      directory{channels: map[string]channel{}, roles: map[string]map[string]role{}},
+		directs:    directs{channels: map[core.UserID]core.ChannelID{}},
 		commands:   o.Commands,
 		log:        cmp.Or(o.Log, slog.Default()).With("platform", core.Discord),
 		silence:    cmp.Or(o.Silence, defaultSilence),

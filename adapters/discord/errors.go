@@ -20,6 +20,7 @@ const (
 	codeUnknownUser     = 10013
 	codeUnknownWebhook  = 10015
 	codeForbiddenName   = 20031
+	codeOpeningTooFast  = 40003
 	codeSendingOff      = 40004
 	codeTooLarge        = 40005
 	codeFeatureOff      = 40006

@@ -3,6 +3,7 @@ package discord
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -29,6 +30,12 @@ func (a api) page(ctx context.Context, channelID, cursor string) ([]message, err
 func before(id string) string { return pathf("&before=%s", id) }
 func after(id string) string  { return pathf("&after=%s", id) }
 func byID(a, b message) int   { return compareIDs(a.ID, b.ID) }
+
+// through is before, with that message too.
+func through(id string) string {
+	n, _ := strconv.ParseUint(id, 10, 64) // Discord made it
+	return before(strconv.FormatUint(n+1, 10))
+}
 
 // History of a thread that nobody has made yet is its opening message.
 func (c *Chat) History(ctx context.Context, t core.Thread) ([]core.Message, error) {

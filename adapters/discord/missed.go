@@ -12,8 +12,8 @@ import (
 )
 
 // Missed reads each channel before its threads, so that an opening message
-// comes before the replies. Discord cannot list direct conversations, so of
-// those it reads the ones in gap.Threads.
+// comes before the replies. Then come the direct conversations, and last the
+// calls that were edited into older messages.
 func (c *Chat) Missed(ctx context.Context, gap core.Gap, receive func(core.Message) error) error {
 	d, err := c.newDecoder(ctx, c.api.patiently())
 	if err != nil {
@@ -25,10 +25,9 @@ func (c *Chat) Missed(ctx context.Context, gap core.Gap, receive func(core.Messa
 	for _, id := range gap.Channels {
 		failures = append(failures, r.readChannel(ctx, string(id)))
 	}
-	for _, t := range gap.Threads {
-		if t.Direct && t.Channel.Platform == core.Discord {
-			failures = append(failures, r.read(ctx, directChannel(string(t.Channel.ID))))
-		}
+	failures = append(failures, r.readDirects(ctx, gap))
+	for _, id := range gap.Channels {
+		failures = append(failures, r.readEdits(ctx, string(id)))
 	}
 	return cmp.Or(failures...)
 }
@@ -66,6 +65,20 @@ func (r catchUp) readChannel(ctx context.Context, id string) error {
 		}
 	}
 	return nil
+}
+
+// readEdits hands over the edits of a channel's last page before the gap, where
+// a message may have become a call, and so have no issue by which to reread it.
+func (r catchUp) readEdits(ctx context.Context, id string) error {
+	ch, ok := r.chat.known.channel(id)
+	if !ok || ch.isForum() {
+		return nil
+	}
+	page, err := r.api.page(ctx, id, through(idBefore(r.since)))
+	if err != nil {
+		return r.passOver(id, err)
+	}
+	return r.each(ctx, ch, slices.DeleteFunc(page, func(m message) bool { return m.EditedAt.Before(r.since) }), r.receive)
 }
 
 func (r catchUp) hasNews(ch channel) bool { return compareIDs(ch.LastMessageID, idBefore(r.since)) > 0 }

@@ -27,14 +27,20 @@ type listing struct {
 	channel core.ChannelID
 	thread  stamp
 	from    time.Time
-	keys    bool // with their metadata
-	patient bool // wait out rate limits
+	until   stamp        // if set, only the page that ends with it is read
+	whole   bool         // fail if Slack cuts it short
+	keys    bool         // with their metadata
+	patient bool         // wait out rate limits
+	pace    func() error // if set, called before each page
 }
 
 type page struct {
 	slack.SlackResponse
 	Messages []message `json:"messages"`
+	HasMore  bool      `json:"has_more"`
 }
+
+var errCut = errors.New("a page of Slack's says that there is more, but not where")
 
 // list visits messages in Slack's order. A thread's root may come on every page.
 func (c *Chat) list(ctx context.Context, l listing, visit func(message) error) error {
@@ -48,10 +54,19 @@ func (c *Chat) list(ctx context.Context, l listing, visit func(message) error) e
 		form.Set("oldest", string(stampOf(l.from)))
 		form.Set("inclusive", "true")
 	}
+	if l.until != "" {
+		form.Set("latest", string(l.until))
+		form.Set("inclusive", "true")
+	}
 	if l.keys {
 		form.Set("include_all_metadata", "true")
 	}
 	for {
+		if l.pace != nil {
+			if err := l.pace(); err != nil {
+				return err
+			}
+		}
 		var p page
 		read := func() (err error) {
 			p, err = c.page(ctx, method, form)
@@ -71,7 +86,10 @@ func (c *Chat) list(ctx context.Context, l listing, visit func(message) error) e
 				return err
 			}
 		}
-		if p.ResponseMetadata.Cursor == "" {
+		switch last := p.ResponseMetadata.Cursor == ""; {
+		case last && p.HasMore && l.whole:
+			return refused(errCut)
+		case last || l.until != "":
 			return nil
 		}
 		form.Set("cursor", p.ResponseMetadata.Cursor)

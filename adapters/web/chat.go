@@ -51,6 +51,10 @@ func (Chat) History(context.Context, core.Thread) ([]core.Message, error)     { 
 func (Chat) Missed(context.Context, core.Gap, func(core.Message) error) error { return nil }
 func (Chat) Link(core.Thread) string                                          { return "" }
 
+func (Chat) Reread(context.Context, core.Rereading) (core.Revisions, error) {
+	return core.Revisions{}, nil
+}
+
 // Who knows nobody: the dashboard's one user is baton's owner.
 func (Chat) Who(_ context.Context, _ core.ChannelID, id core.UserID) (core.Author, error) {
 	return core.Author{ID: id}, nil

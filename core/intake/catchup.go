@@ -115,22 +115,46 @@ func (r *reader) move(c *issue.Change, to time.Time) {
 
 func (in *Intake) catchUp(ctx context.Context, r *reader) {
 	log := in.log.With("platform", r.chat.Platform())
-	for lane.SleepUntil(ctx, time.Time{}, r.wake) {
+	var pace pacer
+	for awake := lane.SleepUntil(ctx, time.Time{}, r.wake); awake; {
+		since := r.unreadSince().Add(-threadWindow)
 		lane.Persist(ctx, log, "reading what was missed", func() error { return in.readGap(ctx, r) })
+
+		// Missed calls come first: the next gap ends the review, and begins another.
+		reviewing, stop := context.WithCancel(ctx)
+		var review sync.WaitGroup
+		review.Go(func() { in.review(reviewing, r.chat, since, &pace) })
+		awake = lane.SleepUntil(ctx, time.Time{}, r.wake)
+		stop()
+		review.Wait()
 	}
+}
+
+func (r *reader) unreadSince() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if since := r.readUntil.Add(-overlap); since.After(r.first) {
+		return since
+	}
+	return r.first
 }
 
 func (in *Intake) readGap(ctx context.Context, r *reader) error {
 	began := time.Now()
 	r.mu.Lock()
-	gaps, gap := r.opened, core.Gap{Since: r.readUntil.Add(-overlap)}
+	gaps := r.opened
 	r.mu.Unlock()
-	if gap.Since.Before(r.first) {
-		gap.Since = r.first
-	}
 
 	platform := r.chat.Platform()
+	directs, err := in.desk.Store.DirectChannels(platform)
+	if err != nil {
+		return err
+	}
+	gap := core.Gap{Since: r.unreadSince(), Users: map[core.UserID]core.ChannelID{}}
 	for _, w := range in.desk.Team().Workspaces {
+		for _, user := range w.Users {
+			gap.Users[user] = directs[user]
+		}
 		for _, channel := range w.Channels {
 			if channel.Platform == platform {
 				gap.Channels = append(gap.Channels, channel.ID)
@@ -144,8 +168,8 @@ func (in *Intake) readGap(ctx context.Context, r *reader) error {
 			gap.Threads = append(gap.Threads, place.Where())
 		}
 	}
-	err := r.chat.Missed(ctx, gap, func(m core.Message) error {
-		if m.SentAt.Before(r.first) {
+	err = r.chat.Missed(ctx, gap, func(m core.Message) error {
+		if m.SentAt.Before(r.first) && m.EditedAt.Before(r.first) {
 			return nil
 		}
 		return in.desk.Do(func(c *issue.Change) error { return in.take(c, m) })

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,6 +26,7 @@ type chat struct {
 	core.Chat
 	gaps    chan core.Gap
 	results chan error
+	rereads *atomic.Int32
 }
 
 func (chat) Platform() core.Platform { return core.Slack }
@@ -62,7 +64,7 @@ func setUpOn(t *testing.T, db *store.Store) *fixture {
 		shop.Agents = append(shop.Agents, &core.Agent{Name: fmt.Sprint("A", n)})
 	}
 	team := &core.Team{Workspaces: []*core.Workspace{shop}, Zone: time.UTC}
-	f := &fixture{t: t, db: db, chat: chat{gaps: make(chan core.Gap), results: make(chan error)}}
+	f := &fixture{t: t, db: db, chat: chat{gaps: make(chan core.Gap), results: make(chan error), rereads: new(atomic.Int32)}}
 	desk := &issue.Desk{Store: db, Team: func() *core.Team { return team }, Secrets: &secret.Masker{}}
 	f.Intake, err = intake.New(desk, map[core.Platform]core.Chat{core.Slack: f.chat}, nil, core.DataDir(t.TempDir()), slog.New(slog.DiscardHandler))
 	if err != nil {

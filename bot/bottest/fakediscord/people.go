@@ -92,12 +92,16 @@ func (s *Server) SayWith(by core.UserID, in core.ChannelID, wire string, fields 
 
 func (s *Server) SayDirect(by core.UserID, text string) fakechat.Sent {
 	defer s.change()()
-	ch := s.directs[string(by)]
+	return s.send(s.directWith(s.user(by)), s.typed(by, text, nil))
+}
+
+func (s *Server) directWith(u *user) *channel {
+	ch := s.directs[u.ID]
 	if ch == nil {
 		ch = &channel{id: s.newID(time.Now()), kind: directChannel}
-		s.directs[string(by)], s.channels[ch.id] = ch, ch
+		s.directs[u.ID], s.channels[ch.id] = ch, ch
 	}
-	return s.send(ch, s.typed(by, text, nil))
+	return ch
 }
 
 // Reply makes the thread if nobody has yet.
@@ -199,6 +203,14 @@ func (s *Server) archive(t core.Thread, lock bool) {
 		thread.archivedAt = time.Now().Add(-s.backdate)
 		s.dispatch("THREAD_UPDATE", thread.object())
 	}
+}
+
+// DeleteThread removes a thread with all that is in it. Its opening message stays.
+func (s *Server) DeleteThread(t core.Thread) {
+	defer s.change()()
+	thread := s.channel(core.ChannelID(t.ID))
+	delete(s.channels, thread.id)
+	s.dispatch("THREAD_DELETE", thread.object())
 }
 
 // ThreadName is "" for a thread that nobody has made.

@@ -2,6 +2,7 @@ package fakediscord
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strconv"
 	"time"
@@ -59,6 +60,27 @@ func (s *Server) getMessage(r *request) *answer {
 		return ok(s.render(m, false))
 	}
 	return unknownMessage
+}
+
+// openDirect returns a person's conversation, which it makes if there is none.
+func (s *Server) openDirect(r *request) *answer {
+	var body struct {
+		ID string `json:"recipient_id"`
+	}
+	if refusal := s.decode(r, &body); refusal != nil {
+		return refusal
+	}
+	if _, err := strconv.ParseUint(body.ID, 10, 63); err != nil {
+		return s.malformed(r, "%q is no id", body.ID)
+	}
+	u := s.users[body.ID]
+	switch {
+	case u == nil:
+		return fail(http.StatusBadRequest, 50033, "Invalid Recipient(s)")
+	case u.Bot:
+		return fail(http.StatusBadRequest, 50007, "Cannot send messages to this user")
+	}
+	return ok(s.directWith(u).object())
 }
 
 func (s *Server) getActiveThreads(*request) *answer {

@@ -72,6 +72,7 @@ func (s *Server) routes() http.Handler {
 	for pattern, handle := range map[string]func(*request) *answer{
 		"GET /gateway/bot":                        s.gatewayInfo,
 		"GET /users/@me":                          func(*request) *answer { return ok(s.users[BotID]) },
+		"POST /users/@me/channels":                s.openDirect,
 		"GET /applications/@me":                   s.getApplication,
 		"PUT /applications/{app}/commands":        s.putCommands,
 		"GET /guilds/" + GuildID + "/roles":       func(*request) *answer { return ok(s.roleList()) },
@@ -167,6 +168,8 @@ func (s *Server) respond(r *request, header http.Header, handle func(*request) *
 		return fault, fail(http.StatusTooManyRequests, 0, "You are being blocked from accessing our API temporarily")
 	case ProxyBlock:
 		return fault, fail(http.StatusForbidden, 40333, "internal network error")
+	case OpeningTooFast:
+		return fault, fail(http.StatusForbidden, 40003, "You are opening direct messages too fast")
 	case SendingOff:
 		return fault, fail(http.StatusForbidden, 40004, "Send messages has been temporarily disabled")
 	case FeatureOff:

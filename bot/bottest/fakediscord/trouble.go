@@ -13,13 +13,14 @@ import (
 
 // Faults that only Discord has, for FailPosts and FailRequests.
 const (
-	GlobalLimit fakechat.Fault = 100 + iota // 429 for every route
-	ProxyLimit                              // 429 in HTML, from the proxy in front
-	LandedHang                              // stored, then no answer until the client gives up
-	Banned                                  // 429 in JSON, from the proxy in front, which gives no retry_after
-	ProxyBlock                              // 403 with a code, from the proxy in front
-	SendingOff                              // Discord has switched off messages for a while
-	FeatureOff                              // or something else
+	GlobalLimit    fakechat.Fault = 100 + iota // 429 for every route
+	ProxyLimit                                 // 429 in HTML, from the proxy in front
+	LandedHang                                 // stored, then no answer until the client gives up
+	Banned                                     // 429 in JSON, from the proxy in front, which gives no retry_after
+	ProxyBlock                                 // 403 with a code, from the proxy in front
+	SendingOff                                 // Discord has switched off messages for a while
+	FeatureOff                                 // or something else
+	OpeningTooFast                             // the bot is blocked from opening direct conversations
 )
 
 // trouble is all that has been arranged to go wrong.

@@ -77,6 +77,10 @@ func (m *message) root() string { return cmp.Or(m.ThreadTS, m.TS) }
 
 func (m *message) onTimeline() bool { return m.root() == m.TS || m.Subtype == "thread_broadcast" }
 
+func (m *message) tombstone() *message {
+	return &message{Type: m.Type, Subtype: "tombstone", TS: m.TS, User: "USLACKBOT", Text: "This message was deleted.", replies: m.replies}
+}
+
 // wire is the message as it reads now.
 func (m *message) wire() message {
 	w := *m

@@ -149,9 +149,7 @@ func (s *Server) Delete(sent fakechat.Sent) {
 		delete(s.files, f.ID)
 	}
 	if len(m.replies) > 0 {
-		s.rewrite(ch, m, func() {
-			*m = message{Type: m.Type, Subtype: "tombstone", TS: m.TS, User: "USLACKBOT", Text: "This message was deleted.", replies: m.replies}
-		})
+		s.rewrite(ch, m, func() { *m = *m.tombstone() })
 		return
 	}
 	ch.remove(m)

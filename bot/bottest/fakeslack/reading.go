@@ -141,6 +141,9 @@ func (s *Server) replies(c *call) (Object, string) {
 		return nil, code
 	}
 	root := ch.messages[c.Get("ts")]
+	if root != nil && !root.hidden {
+		root = s.trouble.readsAs(root)
+	}
 	if root == nil {
 		return nil, "thread_not_found"
 	}
@@ -154,7 +157,7 @@ func (s *Server) between(c *call, all []*message) (found []*message) {
 		return order < 0 || order == 0 && inclusive
 	}
 	for _, m := range all {
-		if before(oldest, m.TS) && (latest == "" || before(m.TS, latest)) && (!m.hidden || !s.trouble.lagging) {
+		if m = s.trouble.readsAs(m); m != nil && before(oldest, m.TS) && (latest == "" || before(m.TS, latest)) {
 			found = append(found, m)
 		}
 	}
@@ -171,6 +174,8 @@ func (s *Server) messagePage(c *call, first, rest []*message) (Object, string) {
 		}
 		messages = append(messages, w)
 	}
-	answer["messages"] = messages
+	if answer["messages"] = messages; s.trouble.cut {
+		delete(answer, "response_metadata")
+	}
 	return answer, code
 }

@@ -1,6 +1,7 @@
 package fakeslack
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -25,6 +26,8 @@ type trouble struct {
 	lagging  bool
 	turnAway string
 	pageSize int
+	cut      bool
+	expired  func(*message) bool
 	faults   map[string][]fakechat.Fault // by method
 	codes    map[string][]string
 	random   *rand.Rand
@@ -73,10 +76,44 @@ func (s *Server) SetLagging(lagging bool) {
 	s.trouble.lagging = lagging
 }
 
+// Lag keeps a person's message out of history and replies too, for as long as SetLagging says.
+func (s *Server) Lag(sent fakechat.Sent) {
+	defer s.change()()
+	_, m := s.find(sent)
+	m.hidden = true
+}
+
 // SetPageSize makes pages that short, whatever the limit that is asked for.
 func (s *Server) SetPageSize(n int) {
 	defer s.change()()
 	s.trouble.pageSize = n
+}
+
+// CutPages leaves out the cursor that leads to the next page.
+func (s *Server) CutPages() {
+	defer s.change()()
+	s.trouble.cut = true
+}
+
+// Expire hides, without an event, the messages of some people (or of all) past an age, as
+// a plan's limit or a retention policy does. A root with replies left reads as a tombstone.
+func (s *Server) Expire(age time.Duration, of ...core.UserID) {
+	defer s.change()()
+	limit := fmt.Sprint(time.Now().Add(-age).Unix())
+	s.trouble.expired = func(m *message) bool { return m.TS < limit && (len(of) == 0 || slices.Contains(of, m.User)) }
+}
+
+// readsAs returns a message as history and replies show it, or nil.
+func (t *trouble) readsAs(m *message) *message {
+	switch {
+	case m == nil || m.hidden && t.lagging:
+		return nil
+	case t.expired == nil || !t.expired(m):
+		return m
+	case slices.ContainsFunc(m.replies, func(reply *message) bool { return !t.expired(reply) }):
+		return m.tombstone()
+	}
+	return nil
 }
 
 // CloseThread archives the whole channel if the thread has no id.
