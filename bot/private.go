@@ -31,10 +31,10 @@ func (b *Bot) private(w *core.Workspace, dir string) (private []string) {
 
 	for ; len(paths) > 0; paths = paths[1:] {
 		path := paths[0]
-		_, missing := os.Lstat(path)
+		info, missing := os.Stat(path)
 		switch {
 		case missing != nil && slices.Contains([]string{data.Database(), data.Machine(), b.config.FirstRuns}, path):
-		case missing != nil || !slices.ContainsFunc(needed, func(folder string) bool { return core.Holds(path, folder) }):
+		case missing != nil, !info.IsDir(), !slices.ContainsFunc(needed, func(folder string) bool { return core.Holds(path, folder) }):
 			private = append(private, path)
 		case path == data.Files(""), path == data.Worktrees(), path == b.config.FirstRuns:
 			entries, _ := os.ReadDir(path) // what baton cannot list, an agent cannot
