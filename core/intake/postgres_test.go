@@ -27,3 +27,7 @@ func TestIntegrationAReplyThatOvertakesItsOpenerIsFetched(t *testing.T) {
 		t.Error("a thread without replies waits for its history")
 	}
 }
+
+func TestIntegrationWhatCatchingUpIsToldToRead(t *testing.T) {
+	checkWhatIsRead(setUpOn(t, must(store.Postgres{URL: pgtest.Start(t).URL, Stall: time.Minute}.Open(t.Context()))))
+}
