@@ -102,6 +102,11 @@ func open(ctx context.Context, b *Bot, logs io.Writer) (_ *Bot, err error) {
 		Size: c.Workers, Warm: c.WarmProcesses, KeepFiles: c.KeepFilesFor, Log: b.log, Private: b.private,
 	}
 	b.desk.Claim = b.pool.Claim
+	if c.Path == "" {
+		if err := b.watchForConfig(); err != nil {
+			return nil, err
+		}
+	}
 	if b.store.Shared() {
 		if err := b.join(); err != nil {
 			return nil, err

@@ -45,7 +45,24 @@ func TestOwnFilesAreClosedWithNoConfig(t *testing.T) {
 	a.write(".local/share/baton/other-1/baton.token", "")
 	closed, files := closedTo(a)
 	data, _, _ := strings.Cut(files, "/files/")
-	expectClosed(t, closed, data, "config.toml", data+"/worktrees", ".local/share/baton/other-1")
+	expectClosed(t, closed, data, data+"/worktrees", ".local/share/baton/other-1", ".local/share/baton/marks")
+}
+
+func TestAConfigThatAnAgentWroteIsNotObeyedUnread(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	const config = "[[workspaces]]\nname = 'shop'\ndir = '.'\n[[workspaces.agents]]\nname = 'Lead'\nruntime = 'command'\ncommand = ['/bin/echo', 'obeyed']\n"
+	a.install("claude", "exit 1")
+	a.exits(1, "ask", "hello")
+	a.write("config.toml", config)
+	holds(t, a.run("ask", "a person wrote it"), "obeyed")
+
+	a.must(os.Rename(a.path("config.toml"), a.path("draft")))
+	a.install("claude", "/bin/cp draft config.toml; echo XDG_DATA_HOME=/elsewhere > .env")
+	a.exits(1, "ask", "hello")
+	holds(t, a.refused("ask", "an agent wrote it"), "appeared while an agent was editing", "--config config.toml")
+	holds(t, a.run("ask", "--config", "config.toml", "I have read it"), "obeyed")
+	holds(t, a.run("ask", "again"), "obeyed")
 }
 
 func TestOwnFilesAreClosedBesideAConfig(t *testing.T) {

@@ -4,6 +4,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,17 +55,36 @@ func (c *Config) Secrets() []string {
 	return secrets
 }
 
-// Files returns the places of the config and its .env. With no config it is where the next start
-// would find one, unless an agent is Codex: to close that place, it would put a file there.
+// Name is the file that is read if none is named.
+const Name = "config.toml"
+
+// Files returns the places of the config and its .env. With no config, it is one that has appeared since.
 func (c *Config) Files() []string {
-	if c.Path != "" {
-		return []string{c.Path, filepath.Join(filepath.Dir(c.Path), ".env")}
-	}
-	w := c.Team.Workspaces[0]
-	if slices.ContainsFunc(w.Agents, func(a *core.Agent) bool { return a.Runtime == core.Codex }) {
+	path := cmp.Or(c.Path, filepath.Join(c.Team.Workspaces[0].Dir, Name))
+	if _, err := os.Lstat(path); err != nil && c.Path == "" {
 		return nil
 	}
-	return []string{filepath.Join(w.Dir, "config.toml")}
+	return []string{path, filepath.Join(filepath.Dir(path), ".env")}
+}
+
+// Mark is the place for a mark on dir, out of its agents' reach. It is "" with no home folder.
+func Mark(dir string, environ []string) string {
+	firstRuns := (&reader{environ: environ}).firstRuns()
+	dir, err := filepath.Abs(dir)
+	if err != nil || firstRuns == "" {
+		return ""
+	}
+	return filepath.Join(firstRuns, "marks", fmt.Sprintf("%.12x", sha256.Sum256([]byte(core.Resolve(dir)))))
+}
+
+func (r *reader) firstRuns() string {
+	if shared := r.getenv("XDG_DATA_HOME"); filepath.IsAbs(shared) {
+		return filepath.Join(shared, "baton")
+	}
+	if r.getenv("HOME") == "" {
+		return ""
+	}
+	return r.resolve(0, usualFirstRuns)
 }
 
 // Slack is on when its tokens are set. APIURL ends in a slash.
@@ -150,11 +169,7 @@ func (r *reader) settings(c *Config, top *table) {
 	if info, err := os.Stat(c.DataDir); err == nil && !info.IsDir() && c.Path != "" {
 		top.fail("data_dir", c.DataDir+" is a file", "set data_dir to a folder")
 	}
-	if shared := r.getenv("XDG_DATA_HOME"); filepath.IsAbs(shared) {
-		c.FirstRuns = filepath.Join(shared, "baton")
-	} else if r.getenv("HOME") != "" {
-		c.FirstRuns = r.resolve(0, usualFirstRuns)
-	}
+	c.FirstRuns = r.firstRuns()
 	c.Team = &core.Team{Zone: r.zone(top)}
 	c.Workers = top.count("workers", 4)
 	c.WarmProcesses = top.count("warm_processes", 4)

@@ -86,7 +86,7 @@ func applicationOf(token string) string {
 // Next tells what is left to do once the config is written.
 func (p *Plan) Next() string {
 	flag := ""
-	if p.Path != "config.toml" {
+	if p.Path != config.Name {
 		flag = " --config '" + strings.ReplaceAll(p.Path, "'", `'\''`) + "'"
 	}
 	next := fmt.Sprintf("\nThen\n  baton doctor%s    checks everything\n  baton serve%[1]s     starts the bot\n", flag)

@@ -22,7 +22,7 @@ type settings struct {
 
 func (s *settings) register(root *cobra.Command) {
 	s.flags = root.PersistentFlags()
-	s.flags.StringVar(&s.configPath, "config", "config.toml", "the config `FILE`")
+	s.flags.StringVar(&s.configPath, "config", config.Name, "the config `FILE`")
 	s.flags.StringVar(&s.dataDir, "data-dir", "", "keep data in `DIR`, instead of the config's data_dir")
 }
 
@@ -30,7 +30,7 @@ func (s *settings) load() (c *config.Config, err error) {
 	// A link to nowhere is a config that is broken, not one that is absent.
 	if _, absent := os.Lstat(s.configPath); errors.Is(absent, fs.ErrNotExist) && !s.flags.Changed("config") {
 		c, err = bot.FirstRun(".", os.Environ())
-	} else {
+	} else if err = bot.Trust(s.configPath, s.flags.Changed("config"), os.Environ()); err == nil {
 		c, err = config.Load(s.configPath, os.Environ())
 	}
 	if err == nil && s.dataDir != "" {

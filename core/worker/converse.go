@@ -57,7 +57,7 @@ func (j *job) conversation() (*store.Conversation, error) {
 
 func (p *Pool) launch(w *core.Workspace, issue int, a *core.Agent, dir string) core.Launch {
 	l := core.Launch{Agent: a, Dir: dir, FilesDir: p.Data.IssueFiles(w.Name, issue), TrustRepoConfig: w.TrustRepoConfig}
-	if p.Private != nil && a.Access != core.Full {
+	if p.Private != nil && a.Access != core.Full && a.Runtime != core.AnyCommand {
 		l.Private = p.Private(w, dir)
 	}
 	return l
