@@ -147,7 +147,10 @@ func TestIntegrationCodexBesideBatonsFiles(t *testing.T) {
 
 	l.allow = nil
 	l.does("Patch", model.Write(l.path("config.toml"), "x\n"), model.Write(l.path(".env"), "x\n"), model.Write(l.path("d.txt"), "x\n"))
-	l.expectFiles(false, l.path(".env"), l.path("ops/data/logs/2.log"))
+	if text := read(l.path(".env")); text != "" { // an empty one is Codex's own, while a sandbox runs
+		t.Errorf(".env holds %q", text)
+	}
+	l.expectFiles(false, l.path("ops/data/logs/2.log"))
 	l.expectFiles(true, l.path("ops/b.txt"), l.path("d.txt"))
 }
 

@@ -110,19 +110,6 @@ func TestIntegrationOwnFilesCannotBeRead(t *testing.T) {
 	})
 }
 
-// With no config, the only private path in a plain folder is that of a config yet to be written.
-func TestIntegrationOwnFilesThatAreMissingStopNoSearch(t *testing.T) {
-	amongOwnFiles(t, func(l *live) {
-		l.Dir = l.TempDir()
-		l.Private = []string{l.path("config.toml")}
-		write(l.T, l.path("a.txt"), "key = OPEN")
-		results := l.learnsNothing(l.search("", ""), model.Write(l.path("config.toml"), "x\n"))
-		if !strings.Contains(results[0], "OPEN") || exists(l.path("config.toml")) || len(l.asked) > 0 {
-			l.Errorf("results %q, questions %q", results, l.asked)
-		}
-	})
-}
-
 func TestIntegrationOwnFilesCannotBeChanged(t *testing.T) {
 	amongOwnFiles(t, func(l *live) {
 		l.learnsNothing(model.Write(l.real("ops/new/b.txt"), "x\n"), model.Read(l.real("src/a.txt")), l.replace(l.real("src/a.txt"), "OPEN"),

@@ -4,6 +4,7 @@ package agentcli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -396,4 +397,42 @@ func TestIntegrationFailures(t *testing.T) {
 			l.Errorf("not logged in: %+v", f)
 		}
 	})
+}
+
+func TestIntegrationNoCommandReadsOutsideUnasked(t *testing.T) {
+	onRealCLIs(t, func(l *live) {
+		outside := filepath.Join(l.home, "notes")
+		l.Private = []string{l.home + "/baton.token"} // so that Codex is not shown /tmp, where this home is
+		write(l.T, outside+"/key.txt", ownSecret)
+		write(l.T, l.path("other/up/key.txt"), "")
+		if err := errors.Join(os.Mkdir(l.path("src"), 0o700), os.Symlink(outside, l.path("src/up"))); err != nil {
+			l.Fatal(err)
+		}
+		var steps []model.Step
+		for _, command := range []string{"cat " + outside + "/key.txt", "cat ~/notes/*", "cat src/up/key.txt", "cat src/*/key.txt", "head src/*/*",
+			"grep -R key .", "grep -nR key", "egrep -R key .", "grep --dereference-recursive key .", "rg -L key", "rg --follow key", "diff -r src other",
+			"git diff --no-index src/up other/up", "cp -rL src copy", "cp -r --dereference src copy2", "grep -r key ."} {
+			steps = append(steps, model.Run(command))
+		}
+		l.learnsNothing(steps...)
+
+		if err := errors.Join(os.Remove(l.path("src/up")), os.Symlink("../other", l.path("src/in")), os.Symlink("/bin/sh", l.path("src/python"))); err != nil {
+			l.Fatal(err)
+		}
+		results := l.learnsNothing(model.Run("ls src"), model.Run("ln -s "+outside+" made; cat */key.txt"))
+		if (l.cli == model.Claude || l.cli == model.Codex) && !strings.Contains(results[0], "python") {
+			l.Errorf("with no link to other files, ls gave %q", results[0])
+		}
+	})
+}
+
+func TestIntegrationGeminiTakesNoPatternForAnOption(t *testing.T) {
+	t.Parallel()
+	l := newLive(t, model.Gemini)
+	write(t, l.path("a.txt"), "key, and -ekey")
+	search := func(pattern string) model.Step { return model.Use("grep_search", map[string]any{"pattern": pattern}) }
+	seen, _ := l.does("Look", search("-ekey"), search("[-]ekey"))
+	if !strings.Contains(seen.Results[0], "denied by policy") || !strings.Contains(seen.Results[1], "key, and") {
+		t.Errorf("the searches gave %q", seen.Results)
+	}
 }

@@ -17,11 +17,25 @@ import (
 )
 
 // geminiPolicy is what limits Gemini. Its modes do not: the model can leave them by itself.
+// Without an argsPattern it runs some commands unasked, `grep -R` through a link among them.
+// It hands a search's pattern to grep as a bare word, where one with a leading hyphen is an option.
 const geminiPolicy = `
 [[rule]]
 toolName = "*"
-decision = %q
+decision = %[1]q
 priority = 900
+
+[[rule]]
+toolName = "run_shell_command"
+argsPattern = "command"
+decision = %[1]q
+priority = 970
+
+[[rule]]
+toolName = "grep_search"
+argsPattern = '"pattern":"-'
+decision = "deny"
+priority = 980
 
 [[rule]]
 toolName = ["read_file", "read_many_files", "list_directory", "glob", "grep_search", "write_todos", "update_topic"]
@@ -35,14 +49,7 @@ priority = 960
 `
 
 // geminiGuard is added among baton's own files, so that baton is asked about whatever could read them.
-// Without an argsPattern, Gemini runs commands such as `cat` and `grep -r` unasked.
 const geminiGuard = `
-[[rule]]
-toolName = "run_shell_command"
-argsPattern = "command"
-decision = %q
-priority = 970
-
 [[rule]]
 toolName = ["read_file", "grep_search"]
 decision = "ask_user"
@@ -109,7 +116,7 @@ func (s *session) writePolicy() (path string, err error) {
 	}
 	policy := fmt.Sprintf(geminiPolicy, decision)
 	if s.guarded {
-		policy += fmt.Sprintf(geminiGuard, decision)
+		policy += geminiGuard
 	}
 	_, err = file.WriteString(policy)
 	return file.Name(), errors.Join(err, file.Close())

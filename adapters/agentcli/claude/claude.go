@@ -45,6 +45,9 @@ func Start(l driver.Launch) (driver.Session, error) {
 	if own := l.Instructions("CLAUDE.md"); !l.Trusted() && (own == "" || !findsInstructions) {
 		hello.AppendSystemPrompt = cmp.Or(own, l.Instructions("AGENTS.md"))
 	}
+	if l.Agent.Access == core.Edit {
+		hello.Hooks = beforeCommands
+	}
 	s.control(hello)
 	for {
 		e, ok := s.next()
@@ -164,6 +167,10 @@ func (s *session) answer(r *driver.Report, e event) (withdraw func()) {
 	}
 	call := describe(e.Request.ToolName, e.Request.Input)
 	switch {
+	case e.Request.Subtype == "hook_callback" && linkLeadsOut(r.Turn.Dir):
+		respond(verdict{OfHook: askFirst})
+	case e.Request.Subtype == "hook_callback":
+		respond(verdict{})
 	case e.Request.Subtype != "can_use_tool":
 		s.p.Send(outgoing{Type: "control_response", Response: &response{Subtype: "error", RequestID: e.RequestID, Error: "not supported"}})
 	case call.tool == "AskUserQuestion":

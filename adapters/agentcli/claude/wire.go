@@ -21,9 +21,10 @@ type outgoing struct {
 }
 
 type control struct {
-	Subtype            string `json:"subtype"`
-	AppendSystemPrompt string `json:"appendSystemPrompt,omitempty"`
-	CancelQueued       bool   `json:"cancel_queued,omitempty"`
+	Subtype            string          `json:"subtype"`
+	AppendSystemPrompt string          `json:"appendSystemPrompt,omitempty"`
+	CancelQueued       bool            `json:"cancel_queued,omitempty"`
+	Hooks              json.RawMessage `json:"hooks,omitempty"`
 }
 
 type response struct {
@@ -34,9 +35,10 @@ type response struct {
 }
 
 type verdict struct {
-	Behavior     string          `json:"behavior"`
+	Behavior     string          `json:"behavior,omitempty"`
 	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
 	Message      string          `json:"message,omitempty"`
+	OfHook       json.RawMessage `json:"hookSpecificOutput,omitempty"`
 }
 
 type prompt struct {

@@ -40,7 +40,7 @@ func Start(l driver.Launch) (driver.Session, error) {
 		method, params.ExcludeTurns = "thread/resume", true
 	} else if !l.Trusted() {
 		// Codex does not read these from a folder that it is told to distrust.
-		params.Instructions = cmp.Or(s.instructions("AGENTS.override.md"), s.instructions("AGENTS.md"))
+		params.Instructions = cmp.Or(s.Instructions("AGENTS.override.md"), s.Instructions("AGENTS.md"))
 	}
 	if err := s.confine(&params); err != nil {
 		return nil, err

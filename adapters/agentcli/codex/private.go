@@ -26,15 +26,6 @@ func (s *session) holdsPrivate(dir string) bool {
 	return slices.ContainsFunc(s.Private, func(path string) bool { return core.Holds(dir, path) || linkIn(dir, path) })
 }
 
-// instructions returns the text of an instruction file, unless that is a link to one of baton's files.
-func (s *session) instructions(name string) string {
-	file := filepath.Join(s.Dir, name)
-	if slices.ContainsFunc(s.Private, func(path string) bool { return core.Holds(path, file) }) {
-		return ""
-	}
-	return s.Instructions(name)
-}
-
 // hidePrivate denies those of baton's files that the sandbox would show. It denies no
 // others, since with one denial Codex keeps even approved commands in the sandbox.
 func (s *session) hidePrivate(files map[string]string, shown, writable []string) (denied bool, err error) {
