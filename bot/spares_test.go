@@ -161,6 +161,18 @@ func TestAnAgentIsLetIntoTheFilesOfItsOwnIssueOnly(t *testing.T) {
 	}
 }
 
+func TestASpareGetsItsBranchWhileTheAgentWorks(t *testing.T) {
+	s := newSparing(t)
+	s.Agent("Lead").Does(bottest.Wait)
+	s.Start()
+	spare := s.spareForAThread()
+	s.write(filepath.Join(s.Dir, "README.md"), "changed")
+	s.Say("@Lead go").Expect("baton", "uncommitted changes")
+	if branch := strings.TrimSpace(s.Git("-C", spare.dir, "branch", "--show-current")); branch != "baton/1-go" {
+		t.Errorf("the agent is on %q", branch)
+	}
+}
+
 func TestASpareFollowsANewCommit(t *testing.T) {
 	for file, processStays := range map[string]bool{"cart.txt": true, "CLAUDE.md": false} {
 		t.Run(file, func(t *testing.T) {

@@ -54,6 +54,8 @@ const DeletedTitle = "(deleted)"
 type Checkout struct {
 	Dir   string
 	Notes []string // Markdown for the thread, given once: a failed set-up, changes left out
+	// Unfinished says that an agent can begin, but that Open is to be called again soon.
+	Unfinished bool
 }
 
 // Changes is what one run did to the branch. Files is 0 if nothing.

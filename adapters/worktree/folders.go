@@ -70,11 +70,12 @@ type space struct {
 type issue struct {
 	*space
 	core.IssueRef
-	gate   gate
-	users  int      // guarded by Folders.mu
-	opened bool     // by this process, since it was last released
-	notes  []string // not given yet
-	beyond string   // what the thread was last told that checkpoints miss
+	gate       gate
+	users      int      // guarded by Folders.mu
+	opened     bool     // by this process, since it was last released
+	unfinished bool     // it has taken a spare, and has not been opened since
+	notes      []string // not given yet
+	beyond     string   // what the thread was last told that checkpoints miss
 }
 
 // gate is a lock that a waiter can give up on.
@@ -134,9 +135,8 @@ func (is *issue) leave() {
 // Isolated reports whether w wants worktrees and is in a git repository.
 func (f *Folders) Isolated(w *core.Workspace) bool { return !w.Shared && Top(w.Dir) != "" }
 
-// Open returns the issue's folder, and spawns nothing if it is there or a
-// spare can be taken. Notes that are found after a spare was taken come with
-// the next Open.
+// Open returns the issue's folder, and spawns nothing if it is there or a spare can
+// be taken. A spare gets its branch, and its notes, only at the next Open.
 func (f *Folders) Open(ctx context.Context, w *core.Workspace, ref core.IssueRef) (core.Checkout, error) {
 	if !f.Isolated(w) {
 		if _, err := os.Stat(w.Dir); err != nil {
@@ -148,26 +148,19 @@ func (f *Folders) Open(ctx context.Context, w *core.Workspace, ref core.IssueRef
 	if err != nil {
 		return core.Checkout{}, err
 	}
+	defer is.leave()
 	t, spare, err := is.open(ctx, w)
 	if err == nil && !spare && !is.opened {
 		err = is.unshelve(t)
 	}
 	if err != nil {
-		is.leave()
 		return core.Checkout{}, fmt.Errorf("cannot prepare the issue's worktree: %w", err)
 	}
-	checkout := core.Checkout{Dir: t.workDir(), Notes: is.notes}
-	is.opened, is.notes = true, nil
-	if !spare {
-		is.leave()
-		return checkout, nil
+	if is.unfinished {
+		is.notes = append(is.notes, is.leftOut(ctx, w, t)...)
 	}
-	f.inBackground(ctx, func(ctx context.Context) error {
-		defer is.leave()
-		err := is.attach(ctx, t)
-		is.notes = is.leftOut(ctx, w, t)
-		return err
-	})
+	checkout := core.Checkout{Dir: t.workDir(), Notes: is.notes, Unfinished: spare}
+	is.opened, is.unfinished, is.notes = true, spare, nil
 	return checkout, nil
 }
 
@@ -230,15 +223,6 @@ func (f *Folders) Close() {
 		s.discard(s.swapSpare(nil))
 	}
 	f.background.Wait()
-}
-
-// inBackground runs a short job to its end, whatever becomes of the caller.
-func (f *Folders) inBackground(ctx context.Context, job func(context.Context) error) {
-	f.background.Go(func() {
-		if err := job(context.WithoutCancel(ctx)); err != nil {
-			f.log.Warn("cannot finish with a worktree", "error", err)
-		}
-	})
 }
 
 // Check tells whether issues can get a worktree.

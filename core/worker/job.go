@@ -18,6 +18,7 @@ import (
 const (
 	stepEvery     = 2 * time.Second // how often the current step is stored
 	stepLength    = 80
+	requestWithin = 40 * time.Millisecond
 	checkpointFor = 5 * time.Minute
 )
 
@@ -98,6 +99,9 @@ func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome
 	if err == nil {
 		j.tell(checkout.Notes...)
 		attending.Go(func() { j.whileWorking(runCtx, checkout.Dir) })
+		if checkout.Unfinished {
+			attending.Go(func() { j.finishFolder(runCtx) })
+		}
 		o.Result, err = j.converse(runCtx, checkout.Dir, steps)
 		select {
 		case <-j.began:
@@ -147,6 +151,21 @@ func (j *job) whileWorking(ctx context.Context, dir string) {
 	}
 }
 
+// finishFolder leaves the cores to a CLI for a moment, far less than a model takes to answer with a command.
+func (j *job) finishFolder(ctx context.Context) {
+	if j.agent.Runtime == core.AnyCommand || lane.Sleep(ctx, requestWithin) {
+		j.reopen(context.WithoutCancel(ctx))
+	}
+}
+
+func (j *job) reopen(ctx context.Context) {
+	checkout, err := j.pool.Workspaces.Open(ctx, j.workspace, j.issue.Ref())
+	if err != nil {
+		j.log.Warn("the issue's folder is not in order", "cause", err)
+	}
+	j.tell(checkout.Notes...)
+}
+
 // gather saves what the agent did besides answering: its edits and its files.
 func (j *job) gather(ctx context.Context, o *issue.Outcome) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkpointFor)
@@ -159,10 +178,7 @@ func (j *job) gather(ctx context.Context, o *issue.Outcome) {
 		j.log.Error("checkpoint failed", "error", err)
 		o.Notes = append(o.Notes, "The work is safe in the issue's folder, but could not be committed: "+markdown.Escape(err.Error()))
 	}
-	// What a spare folder had to say was found out only after it was taken.
-	if checkout, err := j.pool.Workspaces.Open(ctx, j.workspace, j.issue.Ref()); err == nil {
-		j.tell(checkout.Notes...)
-	}
+	j.reopen(ctx) // the checkpoint may have something to say
 	files, notes := j.collectFiles()
 	o.Files, o.Notes = files, append(o.Notes, notes...)
 }
