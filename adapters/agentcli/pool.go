@@ -9,8 +9,12 @@ import (
 	"baton/core"
 )
 
-// idleLimit is how long a process waits for work: longer than a run that may hand off to it.
-const idleLimit = time.Hour
+const (
+	// idleLimit is how long a process waits for work: longer than a run that may hand off to it.
+	idleLimit = time.Hour
+	// handoffWithin is how long one too many may wait. A hand-off makes room, and a CLI that leaves would slow it.
+	handoffWithin = 200 * time.Millisecond
+)
 
 // pool holds processes that wait: spares, and those kept for a follow-up.
 type pool struct {
@@ -69,6 +73,7 @@ func (p *pool) prepare(in *instance) {
 		return
 	}
 	p.add(w)
+	p.trim()
 	p.busy.Go(func() {
 		if in.start(); in.err != nil {
 			p.drop(w)
@@ -82,6 +87,15 @@ func (p *pool) keep(in *instance, issue core.IssueID, conversation string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.add(&waiting{instance: in, purpose: purposeOf(in.launch.Launch, issue, conversation)})
+	if p.size == 0 {
+		p.trim()
+	} else if len(p.idle) > p.size {
+		time.AfterFunc(handoffWithin, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.trim()
+		})
+	}
 }
 
 // take returns a process for the turn, or nil. In that case no other still
@@ -139,7 +153,6 @@ func (p *pool) add(w *waiting) {
 	w.dir, _ = os.Stat(w.instance.launch.Dir)
 	w.expiry = time.AfterFunc(p.idleLimit, func() { p.drop(w) })
 	p.idle = append(p.idle, w)
-	p.trim()
 }
 
 func (p *pool) trim() {
