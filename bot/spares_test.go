@@ -173,6 +173,16 @@ func TestASpareGetsItsBranchWhileTheAgentWorks(t *testing.T) {
 	}
 }
 
+func TestACommandStartsOnItsBranch(t *testing.T) {
+	s := newSparing(t)
+	s.Hire(&core.Agent{Name: "Where", Runtime: core.AnyCommand, Access: core.Edit, Command: []string{"git", "branch", "--show-current"}})
+	s.Start()
+	s.spareForAThread()
+	spare, made := s.Say("@Where one"), s.Say("@Where two")
+	spare.Expect("Where", "-one")
+	made.Expect("Where", "-two")
+}
+
 func TestASpareFollowsANewCommit(t *testing.T) {
 	for file, processStays := range map[string]bool{"cart.txt": true, "CLAUDE.md": false} {
 		t.Run(file, func(t *testing.T) {

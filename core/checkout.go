@@ -16,6 +16,9 @@ type Workspaces interface {
 	// same path, if need be. An error is fit to show in the thread.
 	Open(ctx context.Context, w *Workspace, issue IssueRef) (Checkout, error)
 
+	// LeftOut reports whether the workspace has uncommitted changes, which the issue's folder lacks.
+	LeftOut(ctx context.Context, w *Workspace, issue IssueRef) bool
+
 	// Checkpoint commits all that the folder holds, under the agent's name.
 	// Without isolation it does nothing.
 	Checkpoint(ctx context.Context, w *Workspace, issue IssueRef, agent string) (Changes, error)
@@ -53,9 +56,8 @@ const DeletedTitle = "(deleted)"
 // Checkout is where an issue's agents work.
 type Checkout struct {
 	Dir   string
-	Notes []string // Markdown for the thread, given once: a failed set-up, changes left out
-	// Unfinished says that an agent can begin, but that Open is to be called again soon.
-	Unfinished bool
+	Notes []string // Markdown for the thread, given once, such as of a failed set-up
+	New   bool     // it has just been made, and gets its branch at the next Open
 }
 
 // Changes is what one run did to the issue's branch. Files is 0 if nothing.

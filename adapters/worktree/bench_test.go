@@ -71,8 +71,8 @@ func BenchmarkOpen(b *testing.B) {
 	var spare, existing []time.Duration
 	for n := 1; b.Loop(); n++ {
 		must(s.Spare(b.Context(), s.w))
-		timed(&spare, func() { s.open(n) })
-		s.background.Wait()
+		timed(&spare, func() { must(s.Open(b.Context(), s.w, ref(n))) })
+		s.open(n)
 		timed(&existing, func() { s.open(n) })
 	}
 	b.ReportMetric(0, "ns/op")

@@ -35,6 +35,13 @@ func (is *issue) nameBranch(ctx context.Context, t *tree) error {
 	is.registry.Lock()
 	defer is.registry.Unlock()
 	name := is.name()
+	create := func(branch string) error {
+		return t.refs().run(ctx, "update-ref", "refs/heads/"+branch, t.Tip, "")
+	}
+	if t.Branch == "" && create("baton/"+name) == nil { // as is usual
+		t.Branch = "baton/" + name
+		return nil
+	}
 	listed, err := t.refs().text(ctx, "for-each-ref", "--format=%(refname:strip=2)%00%(worktreepath)",
 		"refs/heads/[b]aton", fmt.Sprintf("refs/heads/baton-%d*", is.Number), fmt.Sprintf("refs/heads/baton/%d*", is.Number))
 	if err != nil {
@@ -59,7 +66,7 @@ func (is *issue) nameBranch(ctx context.Context, t *tree) error {
 		free = fmt.Sprintf("%s-%d", name, n)
 	}
 	_ = os.Remove(filepath.Join(t.Common, "refs/heads", free+".lock")) // left if baton was killed on the next line
-	if err := t.refs().run(ctx, "update-ref", "refs/heads/"+free, t.Tip, ""); err != nil {
+	if err := create(free); err != nil {
 		return err
 	}
 	t.Branch = free

@@ -58,11 +58,10 @@ func (is *issue) checkpoint(ctx context.Context, w *core.Workspace, t *tree, age
 	if name := t.unfinished(); name != "" {
 		return nil, fmt.Errorf("a git %s is under way, so %w; ask an agent to finish or abort it", name, ErrKept)
 	}
-	g, err := is.guarded(ctx, t)
+	g, err := is.guarded(ctx, t.git().as(agent), t)
 	if err != nil {
 		return nil, err
 	}
-	g = g.as(agent)
 	st, err := g.status(ctx)
 	if err != nil {
 		return nil, err

@@ -100,7 +100,7 @@ func (s *space) build(ctx context.Context, w *core.Workspace, d *draft) error {
 	if err := s.register(ctx, d.tree, d.Base); err != nil {
 		return err
 	}
-	g, err := s.guarded(ctx, d.tree)
+	g, err := s.guarded(ctx, d.git(), d.tree)
 	if err != nil {
 		return err
 	}
@@ -168,8 +168,8 @@ func (is *issue) create(ctx context.Context, w *core.Workspace, former *tree) (*
 		return nil, err
 	}
 	_ = os.Remove(is.path(released)) // if there is one, the held record outranks it anyway
-	if d.Tip == d.Base {
-		is.notes = append(is.notes, is.leftOut(ctx, w, d.tree)...)
+	if d.Branch == "" {
+		return d.tree, nil
 	}
 	return d.tree, is.attach(context.WithoutCancel(ctx), d.tree)
 }

@@ -70,12 +70,11 @@ type space struct {
 type issue struct {
 	*space
 	core.IssueRef
-	gate       gate
-	users      int      // guarded by Folders.mu
-	opened     bool     // by this process, since it was last released
-	unfinished bool     // it has taken a spare, and has not been opened since
-	notes      []string // not given yet
-	beyond     string   // what the thread was last told that checkpoints miss
+	gate   gate
+	users  int      // guarded by Folders.mu
+	opened bool     // by this process, since it was last released
+	notes  []string // not given yet
+	beyond string   // what the thread was last told that checkpoints miss
 }
 
 // gate is a lock that a waiter can give up on.
@@ -136,7 +135,7 @@ func (is *issue) leave() {
 func (f *Folders) Isolated(w *core.Workspace) bool { return !w.Shared && Top(w.Dir) != "" }
 
 // Open returns the issue's folder, and spawns nothing if it is there or a spare can
-// be taken. A spare gets its branch, and its notes, only at the next Open.
+// be taken. A new worktree gets its branch at the next Open.
 func (f *Folders) Open(ctx context.Context, w *core.Workspace, ref core.IssueRef) (core.Checkout, error) {
 	if !f.Isolated(w) {
 		if _, err := os.Stat(w.Dir); err != nil {
@@ -149,44 +148,40 @@ func (f *Folders) Open(ctx context.Context, w *core.Workspace, ref core.IssueRef
 		return core.Checkout{}, err
 	}
 	defer is.leave()
-	t, spare, err := is.open(ctx, w)
-	if err == nil && !spare && !is.opened {
+	t, err := is.open(ctx, w)
+	if err == nil && !is.opened {
 		err = is.unshelve(t)
 	}
 	if err != nil {
 		return core.Checkout{}, fmt.Errorf("cannot prepare the issue's worktree: %w", err)
 	}
-	if is.unfinished {
-		is.notes = append(is.notes, is.leftOut(ctx, w, t)...)
-	}
-	checkout := core.Checkout{Dir: t.workDir(), Notes: is.notes, Unfinished: spare}
-	is.opened, is.unfinished, is.notes = true, spare, nil
+	checkout := core.Checkout{Dir: t.workDir(), Notes: is.notes, New: t.Branch == ""}
+	is.opened, is.notes = true, nil
 	return checkout, nil
 }
 
-func (is *issue) open(ctx context.Context, w *core.Workspace) (t *tree, spare bool, err error) {
-	t, err = is.load(w, held)
+func (is *issue) open(ctx context.Context, w *core.Workspace) (*tree, error) {
+	t, err := is.load(w, held)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	if t != nil && t.present() {
-		return t, false, is.mend(ctx, w, t)
+		return t, is.mend(ctx, w, t)
 	}
 	if t != nil { // deleted by hand
 		if err := is.retire(t); err != nil {
-			return nil, false, err
+			return nil, err
 		}
 	}
 	if t, err = is.load(w, released); err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	if t == nil {
 		if d := is.takeSpare(ctx, w); d != nil {
-			return d.tree, true, is.adopt(d)
+			return d.tree, is.adopt(d)
 		}
 	}
-	t, err = is.create(ctx, w, t)
-	return t, false, err
+	return is.create(ctx, w, t)
 }
 
 // Held lists, in order, the issues that have a worktree now.

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -42,9 +41,9 @@ type guard struct {
 	settings [][2]string
 }
 
-// guarded is git.guarded for a worktree. It spawns nothing while the config files read as they did.
-func (s *space) guarded(ctx context.Context, t *tree) (git, error) {
-	g, configs := t.git(), t.configs()
+// guarded is git.guarded in any checkout of t's repository. It spawns nothing while the config files read as they did.
+func (s *space) guarded(ctx context.Context, g git, t *tree) (git, error) {
+	configs := t.configs()
 	if known := s.guard.Load(); known != nil && configs != "" && known.configs == configs {
 		g.settings = known.settings
 		return g, nil
@@ -56,17 +55,17 @@ func (s *space) guarded(ctx context.Context, t *tree) (git, error) {
 	return g, err
 }
 
-// configs sums up the worktree's config files and the user's. It is "" if one takes in another, as only git can tell which.
+// configs sums up the repository's config file and the user's. It is "" if one takes in another, as only git can tell which.
 func (t *tree) configs() string {
 	home := os.Getenv("HOME")
 	sum := fmt.Sprint(t.trusted)
 	for _, path := range []string{
-		filepath.Join(t.Common, "config"), filepath.Join(t.gitDir(), "config.worktree"),
+		filepath.Join(t.Common, "config"),
 		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
 		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "config"),
 	} {
 		content, _ := os.ReadFile(path) // what baton cannot read, its git cannot
-		if bytes.Contains(bytes.ToLower(content), []byte("[include")) {
+		if lower := strings.ToLower(string(content)); strings.Contains(lower, "[include") || strings.Contains(lower, "worktreeconfig") {
 			return ""
 		}
 		sum += fmt.Sprintf("%q", content)

@@ -82,7 +82,17 @@ func (s *shop) sh(dir, script string) string {
 
 func ref(n int) core.IssueRef { return core.IssueRef{Number: n, Title: "@Backend Fix sign-up!"} }
 
-func (s *shop) open(n int) core.Checkout { return must(s.Open(s.Context(), s.w, ref(n))) }
+// open opens a new worktree twice, as a worker does.
+func (s *shop) open(n int) core.Checkout {
+	c := must(s.Open(s.Context(), s.w, ref(n)))
+	if c.New {
+		c.Notes, c.New = append(c.Notes, must(s.Open(s.Context(), s.w, ref(n))).Notes...), false
+	}
+	return c
+}
+
+func (s *shop) leftOut(n int) bool { return s.LeftOut(s.Context(), s.w, ref(n)) }
+
 func (s *shop) save(n int) core.Changes {
 	return must(s.Checkpoint(s.Context(), s.w, ref(n), "Backend"))
 }

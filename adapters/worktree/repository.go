@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"baton/core"
@@ -112,24 +113,21 @@ func (r *repository) baseStamp(w *core.Workspace) string {
 	return stamp.String()
 }
 
-// leftOut tells the thread if the person has changes that the worktree lacks.
-func (f *Folders) leftOut(ctx context.Context, w *core.Workspace, t *tree) []string {
-	g, err := git{dir: w.Dir}.reading().guarded(ctx, w.TrustRepoConfig)
+// LeftOut reports whether the person has changes that the issue's worktree lacks. Where git cannot tell, they have none.
+func (f *Folders) LeftOut(ctx context.Context, w *core.Workspace, ref core.IssueRef) bool {
+	is := &issue{space: f.space(w), IssueRef: ref} // not entered, so that no checkpoint waits for this
+	t, _ := is.load(w, held)
+	if t == nil {
+		return false
+	}
+	g, err := is.guarded(ctx, git{dir: w.Dir}.reading(), t)
 	if err != nil {
-		return nil // it is only a courtesy
+		return false
 	}
 	paths := []string{"--", "."}
 	if data, err := filepath.Rel(w.Dir, filepath.Dir(f.root)); err == nil && filepath.IsLocal(data) && data != "." {
 		paths = append(paths, ":(exclude,literal)"+data) // baton's own data is no change of theirs
 	}
 	st, err := g.status(ctx, paths...)
-	if err != nil {
-		return nil
-	}
-	for _, path := range append(st.changed, st.gone...) {
-		if !t.copied(path) {
-			return []string{"The workspace's checkout has uncommitted changes. This issue starts from a commit, so they are not included."}
-		}
-	}
-	return nil
+	return err == nil && slices.ContainsFunc(append(st.changed, st.gone...), func(path string) bool { return !t.copied(path) })
 }

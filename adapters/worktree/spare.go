@@ -126,7 +126,7 @@ func (s *space) moveToBase(ctx context.Context, w *core.Workspace, d *draft) (*d
 			return nil, err
 		}
 	}
-	g, err := s.guarded(ctx, d.tree)
+	g, err := s.guarded(ctx, d.git(), d.tree)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func TestTenIssuesAtOnce(t *testing.T) {
 	for n := 1; n <= 10; n++ {
 		wg.Go(func() {
 			c := s.open(n)
-			s.contains(c.Notes, "uncommitted changes")
+			s.equal(s.leftOut(n), true)
 			s.sh(c.Dir, fmt.Sprintf("echo %d > a.txt", n))
 			branch := fmt.Sprintf("baton/%d-fix-sign-up", n)
 			s.equal(s.save(n), core.Changes{Branch: branch, Files: 1, Added: 1, Removed: 1})
@@ -115,7 +115,7 @@ func TestReleaseAndReturn(t *testing.T) {
 	s := newShop(t, "echo 'env > ~/env; echo base >> .env' | sed \"s|~|$HOME|\" > setup.sh; "+firstCommit+"; echo secret > .env; mkdir conf; echo x > conf/a.local")
 	s.w.Copy, s.w.Setup = []string{".env", "**/*.local", "a.txt"}, []string{"sh", "setup.sh"}
 	c := s.open(1)
-	s.equal(len(c.Notes), 0)
+	s.equal([]any{len(c.Notes), s.leftOut(1)}, []any{0, false})
 	s.equal(s.sh(c.Dir, "cat .env conf/a.local; grep -c made-up-token ~/env || true"), "secret base x 0")
 	s.sh(c.Dir, "rm .gitignore; git add -f .env; echo 'echo agent >> .env' > setup.sh; echo x > conf/new")
 	s.release(1)
@@ -262,7 +262,7 @@ func TestOrdinaryRepositories(t *testing.T) {
 			s.w.Dir, s.w.Base = filepath.Join(s.repo, tt.sub), tt.base
 			s.equal(s.Check(t.Context(), s.w).Problem, "")
 			c := s.open(1)
-			s.equal(len(c.Notes), 0)
+			s.equal([]any{len(c.Notes), s.leftOut(1)}, []any{0, false})
 			s.equal(s.sh(c.Dir, tt.look+"; echo x > new"), tt.want)
 			s.equal(s.save(1).Files, 1)
 			s.release(1)
@@ -302,7 +302,7 @@ func TestDataInsideTheCheckout(t *testing.T) {
 	s.root, s.w.Copy = s.repo+"/data/worktrees", []string{"**/.env"}
 	s.open(1)
 	c := s.open(2)
-	s.equal(len(c.Notes), 0)
+	s.equal([]any{len(c.Notes), s.leftOut(1)}, []any{0, false})
 	s.equal(s.sh(c.Dir, "find . -name .env"), "./.env")
 	s.equal(s.sh(s.repo, "git status --short -uall"), "?? data/baton.db")
 }
@@ -354,7 +354,7 @@ func TestSpareIsTakenOnlyIfCurrent(t *testing.T) {
 			const look = "git rev-parse HEAD; cat .env; ls; git ls-files"
 			s.equal(s.sh(c.Dir, look+"; echo x > new"), s.sh(s.repo, look))
 			s.equal(s.save(1), core.Changes{Branch: "baton/1-fix-sign-up", Files: 1, Added: 1})
-			s.contains(append(c.Notes, s.open(1).Notes...), "uncommitted changes")
+			s.equal(s.leftOut(1), true)
 			s.sh(c.Dir, "echo y >> .env")
 			s.equal(s.save(1).Files == 1, s.sh(s.repo, "git ls-files .env") != "")
 		})
@@ -367,7 +367,7 @@ func TestTheWayToTheModelNeedsNoGit(t *testing.T) {
 	must(s.Spare(t.Context(), s.w))
 	t.Setenv("PATH", "")
 	s.equal(s.open(1).Dir, dir)
-	s.equal(s.space(s.w).peekSpare().current(t.Context(), s.w), true)
+	s.equal(must(s.Open(t.Context(), s.w, ref(2))).New, true)
 	s.contains(s.Check(t.Context(), s.w).Problem, "git is not installed")
 }
 

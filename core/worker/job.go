@@ -99,8 +99,8 @@ func (j *job) attempt(ctx context.Context, steered *store.Watcher) issue.Outcome
 	if err == nil {
 		j.tell(checkout.Notes...)
 		attending.Go(func() { j.whileWorking(runCtx, checkout.Dir) })
-		if checkout.Unfinished {
-			attending.Go(func() { j.finishFolder(runCtx) })
+		if checkout.New {
+			j.finishFolder(runCtx, &attending)
 		}
 		o.Result, err = j.converse(runCtx, checkout.Dir, steps)
 		select {
@@ -151,11 +151,23 @@ func (j *job) whileWorking(ctx context.Context, dir string) {
 	}
 }
 
-// finishFolder leaves the cores to a CLI for a moment, far less than a model takes to answer with a command.
-func (j *job) finishFolder(ctx context.Context) {
-	if j.agent.Runtime == core.AnyCommand || lane.Sleep(ctx, requestWithin) {
-		j.reopen(context.WithoutCancel(ctx))
+// finishFolder gives a new folder its branch, and tells the thread what it lacks. A command may need
+// the branch at once. A CLI has the cores for a moment first, far less than its model takes to answer.
+func (j *job) finishFolder(runCtx context.Context, attending *sync.WaitGroup) {
+	ctx := context.WithoutCancel(runCtx)
+	isCommand := j.agent.Runtime == core.AnyCommand
+	if isCommand {
+		j.reopen(ctx)
 	}
+	attending.Go(func() {
+		if !isCommand {
+			lane.Sleep(runCtx, requestWithin)
+			j.reopen(ctx)
+		}
+		if j.pool.Workspaces.LeftOut(ctx, j.workspace, j.issue.Ref()) {
+			j.tell("The workspace's checkout has uncommitted changes. This issue starts from a commit, so they are not included.")
+		}
+	})
 }
 
 func (j *job) reopen(ctx context.Context) {
