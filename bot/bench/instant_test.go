@@ -120,6 +120,40 @@ func BenchmarkInstant(b *testing.B) {
 	})
 }
 
+// BenchmarkInstantInGit has agents that may edit, so a thread gets a branch and each run a checkpoint.
+func BenchmarkInstantInGit(b *testing.B) {
+	through(b, chats, func(_ *testing.B, e entrance, h *bottest.Harness) {
+		team, commit := newInstantTeam(h), committer(h)
+		h.Agent("Backend").Settings = ""
+		h.MakeRepository()
+		h.StartBinary()
+		var thread, followUp, base, withBranch, withStatus samples
+		for n := range 31 {
+			time.Sleep(600 * time.Millisecond) // for the next spare
+			var c conversation
+			thread.add(timed(func() {
+				c = e.door(h).open("@Backend job")
+				c.answered("Backend")
+			}))
+			rest()
+			followUp.add(timed(func() {
+				c.say("@Backend more")
+				c.answered("Backend")
+			}))
+			rest()
+			bare := commit() + timed(func() { h.Must(team.spawn()) }) + commit()
+			status := timed(func() { h.Git("status") })
+			base.add(bare)
+			withStatus.add(bare + status)
+			withBranch.add(bare + status + timed(func() { h.Git("switch", "-c", fmt.Sprint("bare", n)) }))
+		}
+		row(e.name+", in git: new thread → instant agent → reply", thread, "two commits and a spawn", base, target{ratio: 2})
+		row(e.name+", in git: the same", thread, "with `git switch -c` and `git status`", withBranch, target{ratio: 2})
+		row(e.name+", in git: follow-up → instant agent → reply", followUp, "two commits and a spawn", base, target{ratio: 2})
+		row(e.name+", in git: the same", followUp, "with `git status`", withStatus, target{ratio: 2})
+	})
+}
+
 const workers = 4 // the default
 
 func BenchmarkBurst(b *testing.B) {
