@@ -1,8 +1,9 @@
 package bot
 
 import (
+	"bytes"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,8 +12,8 @@ import (
 	"baton/core"
 )
 
-// With no config, an agent that edits the folder can write the one that the next
-// start would obey. So a mark is kept while it works, and stays if a config has appeared.
+// With no config, an agent that edits the folder can write the one that a later start
+// would obey, or its .env. So a mark is kept while it works, and stays if it has done either.
 
 // configWatch is the Runtime of a baton with no config.
 type configWatch struct {
@@ -29,8 +30,8 @@ func (b *Bot) watchForConfig() error {
 }
 
 func (w configWatch) Run(ctx context.Context, t core.Turn) (core.Result, error) {
-	if t.Dir == w.dir && t.Agent.Access == core.Edit && !w.hasConfig() {
-		if err := os.WriteFile(w.mark, nil, 0o600); err != nil {
+	if t.Dir == w.dir && t.Agent.Access == core.Edit && !exists(filepath.Join(w.dir, config.Name)) && !exists(w.mark) {
+		if err := os.WriteFile(w.mark, w.state(), 0o600); err != nil {
 			return core.Result{}, err
 		}
 		defer w.clear()
@@ -38,25 +39,30 @@ func (w configWatch) Run(ctx context.Context, t core.Turn) (core.Result, error) 
 	return w.Runtime.Run(ctx, t)
 }
 
-func (w configWatch) hasConfig() bool {
-	_, err := os.Lstat(filepath.Join(w.dir, config.Name))
-	return !errors.Is(err, os.ErrNotExist)
+func (w configWatch) state() []byte {
+	env, _ := os.ReadFile(filepath.Join(w.dir, ".env")) // there may be none
+	return fmt.Appendf(nil, "%t %x", exists(filepath.Join(w.dir, config.Name)), sha256.Sum256(env))
 }
 
 func (w configWatch) clear() {
-	if !w.hasConfig() {
+	if before, _ := os.ReadFile(w.mark); bytes.Equal(before, w.state()) {
 		os.Remove(w.mark)
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // Trust refuses a config that an agent may have written, until the person has named it.
 func Trust(path string, named bool, environ []string) error {
 	mark := config.Mark(filepath.Dir(path), environ)
-	if _, err := os.Stat(mark); err != nil || filepath.Base(path) != config.Name {
+	if !exists(mark) || filepath.Base(path) != config.Name {
 		return nil
 	}
 	if named {
 		return os.Remove(mark)
 	}
-	return fmt.Errorf("%s appeared while an agent was editing this folder, and could give it any access; read it, then delete it or run once with `--config %[1]s`", path)
+	return fmt.Errorf("%s or .env was written while an agent was editing this folder, and could give it any access; read both, then run once with `--config %[1]s`", path)
 }

@@ -19,7 +19,7 @@ func (b *Bot) private(w *core.Workspace, dir string) (private []string) {
 	files, folders := datadir.Contents(data)
 	paths := slices.Concat(b.config.Files(), files, folders, []string{b.config.FirstRuns})
 	for _, other := range b.team.Load().Workspaces {
-		folders = append(folders, data.Files(other.Name))
+		folders = append(folders, data.Files(other.Name), filepath.Join(data.Worktrees(), other.Name))
 	}
 	for _, folder := range folders {
 		_ = os.MkdirAll(folder, 0o700) // whatever writes there reports the fault

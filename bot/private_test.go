@@ -60,9 +60,16 @@ func TestAConfigThatAnAgentWroteIsNotObeyedUnread(t *testing.T) {
 	a.must(os.Rename(a.path("config.toml"), a.path("draft")))
 	a.install("claude", "/bin/cp draft config.toml; echo XDG_DATA_HOME=/elsewhere > .env")
 	a.exits(1, "ask", "hello")
-	holds(t, a.refused("ask", "an agent wrote it"), "appeared while an agent was editing", "--config config.toml")
+	holds(t, a.refused("ask", "an agent wrote it"), "written while an agent was editing", "--config config.toml")
 	holds(t, a.run("ask", "--config", "config.toml", "I have read it"), "obeyed")
 	holds(t, a.run("ask", "again"), "obeyed")
+
+	a.must(os.Remove(a.path("config.toml")))
+	a.install("claude", "echo PATH=. > .env")
+	a.exits(1, "ask", "hello")
+	a.exits(1, "ask", "this changes nothing")
+	a.write("config.toml", config)
+	holds(t, a.refused("ask", "an agent wrote the .env"), "written while an agent was editing")
 }
 
 func TestOwnFilesAreClosedBesideAConfig(t *testing.T) {
@@ -79,5 +86,5 @@ func TestOwnFilesAreClosedBesideAConfig(t *testing.T) {
 	a.git("init")
 	a.write("data/worktrees/gone/trees/1/file", "")
 	closed, _ = closedTo(a, "--workspace", "shop")
-	expectClosed(t, closed, "data", append(own, "data/worktrees/.gitignore", "data/worktrees/gone")...)
+	expectClosed(t, closed, "data", append(own, "data/worktrees/.gitignore", "data/worktrees/blog", "data/worktrees/gone")...)
 }

@@ -154,11 +154,12 @@ func TestAnAgentIsLetIntoTheFilesOfItsOwnIssueOnly(t *testing.T) {
 	if spare, turn := spareFor(1), s.ask("Lead"); turn.PID != spare.pid {
 		t.Errorf("the first issue ran in %+v", s.startOf(turn))
 	}
-	spareFor(2)
+	passedOver := spareFor(2)
 	s.Say("**@Lead** go").Button("Call Lead") // an issue in which nothing runs
 	if spare, turn := spareFor(3), s.ask("Lead"); turn.PID != spare.pid {
 		t.Errorf("the third issue ran in %+v", s.startOf(turn))
 	}
+	bottest.Await(t, "the second issue's spare to end", func() bool { return !s.Owns(passedOver.pid) })
 }
 
 func TestASpareGetsItsBranchWhileTheAgentWorks(t *testing.T) {

@@ -19,8 +19,8 @@ type Runtime interface {
 	// may come. It returns at once, and nothing is sent to a model.
 	Prepare(l Launch)
 
-	// Dismiss is a hint that no Turn on the issue will come soon. It returns at once.
-	Dismiss(issue IssueID)
+	// Dismiss is a hint that no Turn with that FilesDir, which is one issue's, will come soon. It returns at once.
+	Dismiss(filesDir string)
 }
 
 // Launch is what is fixed when an agent's process starts.

@@ -114,9 +114,10 @@ func (q Queries) QueueLength(workspace string) (int, error) {
 	return value[int](q.db.Raw("SELECT COUNT(*) FROM runs WHERE state = 'queued' AND workspace = ?", workspace))
 }
 
-// RunsDue counts the workspace's runs that could start now.
-func (q Queries) RunsDue(workspace string, now Time) (int, error) {
-	return value[int](q.db.Raw("SELECT COUNT(*) FROM runs WHERE state = 'queued' AND workspace = ? AND ready AND not_before <= ?", workspace, now))
+// NewIssuesWaiting counts those of a workspace whose first run needs only a worker, on whichever machine.
+func (q Queries) NewIssuesWaiting(workspace string) (int, error) {
+	return value[int](q.db.Raw(`SELECT COUNT(*) FROM runs WHERE state = 'queued' AND workspace = ? AND ready
+		AND (SELECT last_agent FROM issues WHERE id = issue_id) = ''`, workspace))
 }
 
 // QueuePlace returns r's place, from 1, among its workspace's runs that wait for a worker.

@@ -7,12 +7,12 @@ import (
 )
 
 // Topic is a kind of change that someone waits for, so that nobody polls.
+// Machines of different versions exchange these numbers, so a new one comes last.
 type Topic int
 
 const (
 	IssueChanged     Topic = iota // by issue: anything that a reader of it would see
 	IssueDone                     // by issue
-	IssueReworded                 // by issue: a comment was edited or deleted
 	ErrandsDue                    // by issue
 	RunSteered                    // by run: it is to stop, or its question has an answer
 	QueueChanged                  // a run may be due later, or was left for the workers to find
@@ -21,6 +21,7 @@ const (
 	SchedulesChanged              // a schedule changed, or an issue that one opened
 	MachinesChanged               // one has left
 	Written                       // anything was, on SQLite
+	IssueReworded                 // by issue: a comment was edited or deleted
 )
 
 // Watcher gathers the ids of a topic's changes until they are taken, so a slow

@@ -102,9 +102,9 @@ func (r *Runtime) Prepare(l core.Launch) {
 // has taken. Processes that hold a conversation stay.
 func (r *Runtime) DropSpares() { r.pool.dropAll(func(w *waiting) bool { return w.conversation == "" }) }
 
-// Dismiss ends, in the background, the processes that wait for a follow-up on the issue.
-func (r *Runtime) Dismiss(issue core.IssueID) {
-	r.pool.dropAll(func(w *waiting) bool { return w.conversation != "" && w.issue == issue })
+// Dismiss ends, in the background, the processes that wait for a turn on one issue.
+func (r *Runtime) Dismiss(filesDir string) {
+	r.pool.dropAll(func(w *waiting) bool { return w.instance.launch.FilesDir == filesDir })
 }
 
 // Run takes one turn.

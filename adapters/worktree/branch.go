@@ -79,7 +79,7 @@ func (t *tree) isOther(checkedOutAt string) bool {
 }
 
 // Retitle renames the issue's branch after its title. One that has been pushed,
-// or that a person has checked out, keeps its name.
+// that a person has checked out, or that is being rebased keeps its name.
 func (f *Folders) Retitle(ctx context.Context, w *core.Workspace, ref core.IssueRef) (branch string, err error) {
 	is, err := f.enter(ctx, w, ref)
 	if err != nil {
@@ -88,7 +88,7 @@ func (f *Folders) Retitle(ctx context.Context, w *core.Workspace, ref core.Issue
 	defer is.leave()
 	is.Title = ref.Title
 	t, state, err := is.latest(w)
-	if err != nil || t == nil || t.Branch == "" || regexp.MustCompile(`^baton.`+is.name()+`(-[2-9])?$`).MatchString(t.Branch) {
+	if err != nil || t == nil || t.Branch == "" || t.unfinished() != "" || regexp.MustCompile(`^baton.`+is.name()+`(-[2-9])?$`).MatchString(t.Branch) {
 		return "", err
 	}
 	ctx = context.WithoutCancel(ctx)

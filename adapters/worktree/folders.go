@@ -149,11 +149,11 @@ func (f *Folders) Open(ctx context.Context, w *core.Workspace, ref core.IssueRef
 	}
 	defer is.leave()
 	t, err := is.open(ctx, w)
-	if err == nil && !is.opened {
-		err = is.unshelve(t)
-	}
 	if err != nil {
 		return core.Checkout{}, fmt.Errorf("cannot prepare the issue's worktree: %w", err)
+	}
+	if !is.opened {
+		is.unshelve(t)
 	}
 	checkout := core.Checkout{Dir: t.workDir(), Notes: is.notes, New: t.Branch == ""}
 	is.opened, is.notes = true, nil

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -31,16 +32,17 @@ func (s *space) shelve(ctx context.Context, t *tree) error {
 	return err
 }
 
-// unshelve brings back what shelve took. The commit, `copy` and `setup` come first.
-func (s *space) unshelve(t *tree) error {
-	shelf := s.shelf(t.ID)
+// unshelve brings back what shelve took, over what `setup` has made anew. What has no place now stays on the shelf.
+func (is *issue) unshelve(t *tree) {
+	shelf := is.shelf(t.ID)
 	if err := t.move(filesIn(shelf, ".", math.MaxInt), shelf, t.dir); err != nil {
-		return err
+		is.notes = append(is.notes, "Some files that git ignores could not be brought back, and are in `"+shelf+"`.")
+		return
 	}
-	return os.RemoveAll(shelf)
+	_ = os.RemoveAll(shelf) // it holds no file, and Forget meets it again
 }
 
-// move passes over files that were copied in, and those whose place is taken.
+// move passes over files that were copied in.
 func (t *tree) move(files []string, from, to string) error {
 	if len(files) == 0 {
 		return nil
@@ -55,11 +57,16 @@ func (t *tree) move(files []string, from, to string) error {
 	}
 	defer target.Close()
 	for _, name := range files {
-		if !t.copied(name) && target.MkdirAll(filepath.Dir(name), 0o777) == nil && !exists(filepath.Join(to, name)) {
-			source := filepath.Join(from, name)
-			_ = os.Chmod(filepath.Dir(source), 0o700) // some tools make their folders read-only
-			err = errors.Join(err, os.Rename(source, filepath.Join(to, name)))
+		if t.copied(name) {
+			continue
 		}
+		source := filepath.Join(from, name)
+		_ = os.Chmod(filepath.Dir(source), 0o700) // some tools make their folders read-only
+		failure := target.MkdirAll(filepath.Dir(name), 0o777)
+		if failure == nil {
+			failure = os.Rename(source, filepath.Join(to, name))
+		}
+		err = cmp.Or(err, failure)
 	}
 	return err
 }

@@ -144,7 +144,7 @@ func TestReleaseAndReturn(t *testing.T) {
 
 func TestIgnoredWorkComesBackWithItsWorktree(t *testing.T) {
 	s := newShop(t, firstCommit+"; printf 'reports/\\n*.local\\nnode_modules\\n' >> .gitignore; git commit -qam more; echo old > .env")
-	s.w.Copy = []string{".env"}
+	s.w.Copy, s.w.Setup = []string{".env"}, []string{"sh", "-c", "mkdir conf; echo default > conf/a.local"}
 	dir := s.open(1).Dir
 	s.sh(dir, `mkdir -p reports/q1 conf node_modules; echo sums > reports/q1/x.csv; echo mine > conf/a.local; ln -s ~ home.local
 		cd node_modules; touch $(seq 1001)`)
@@ -156,6 +156,12 @@ func TestIgnoredWorkComesBackWithItsWorktree(t *testing.T) {
 	s.open(1)
 	s.equal(s.sh(dir, "cat reports/q1/x.csv conf/a.local .env; readlink home.local; ls"), "sums mine new "+s.home+" a.txt conf home.local reports")
 
+	s.release(1)
+	s.w.Setup = []string{"sh", "-c", "ln -s '" + s.repo + "' reports"}
+	s.contains(s.open(1).Notes, "could not be brought back")
+	s.equal(s.sh(s.home, "cat data/*/shop/ignored/*/reports/q1/x.csv; ls '"+s.repo+"'"), "sums a.txt")
+
+	s.w.Setup = nil
 	s.release(1)
 	s.Forget(s.w, time.Now().Add(time.Hour))
 	s.equal(s.sh(s.open(1).Dir, "ls"), "a.txt")
@@ -172,6 +178,7 @@ func TestBranchFollowsTheTitle(t *testing.T) {
 		"released":          {title: core.DeletedTitle, release: true, told: "baton/1", branch: "baton/1"},
 		"in the same words": {title: "fix sign up", branch: stays},
 		"pushed":            {title: core.DeletedTitle, script: "git update-ref refs/remotes/origin/" + stays + " HEAD", branch: stays},
+		"in a rebase":       {title: core.DeletedTitle, script: "mkdir $(echo .git/worktrees/*)/rebase-merge", branch: stays},
 		"checked out":       {title: core.DeletedTitle, release: true, script: "git switch -q " + stays, branch: stays},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"baton/core"
 	"baton/core/issue"
@@ -19,22 +20,24 @@ func (p *Pool) followRewording(ctx context.Context) {
 	lane.Run(ctx, reworded, nil, func(ctx context.Context, id int64, _ <-chan struct{}) {
 		i, err := p.Desk.Store.Issue(core.IssueID(id))
 		if team := p.Desk.Team(); err == nil && team.Workspace(i.Workspace) != nil {
-			j := &job{pool: p, issue: *i, workspace: team.Workspace(i.Workspace), zone: team.Zone}
-			if _, missing := os.Lstat(j.transcript()); missing == nil {
-				_, _, err = j.writeTranscript()
-			}
-			err = errors.Join(err, p.erase(ctx, j.workspace, i))
+			err = p.erase(ctx, team.Workspace(i.Workspace), i)
 		}
 		p.complain(ctx, core.IssueID(id), err)
 	})
 }
 
-// erase deletes the files of deleted comments, and has the branch follow the title.
+// erase deletes the files of deleted comments, and has the transcript and the branch follow the thread.
 func (p *Pool) erase(ctx context.Context, w *core.Workspace, i *store.Issue) error {
 	withdrawn, err := p.Desk.Store.WithdrawnAttachments(i.ID)
 	for _, id := range withdrawn {
 		dir := p.Data.Attachment(w.Name, i.Number, id, "")
 		err = errors.Join(err, p.Data.RemoveShared(dir), p.Desk.Store.DeleteCopies(dir))
+	}
+	j := &job{pool: p, issue: *i, workspace: w, zone: p.Desk.Team().Zone}
+	if was, missing := os.Lstat(j.transcript()); missing == nil {
+		path, _, rewriting := j.writeTranscript()
+		err = errors.Join(err, rewriting)
+		_ = os.Chtimes(path, time.Time{}, was.ModTime()) // or it would never expire
 	}
 	branch, renaming := p.Workspaces.Retitle(ctx, w, i.Ref())
 	if branch != "" { // a reply has named it

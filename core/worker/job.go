@@ -67,9 +67,7 @@ func (j *job) do(ctx context.Context, steered *store.Watcher) {
 			return err
 		})
 	})
-	if j.agent.Runtime != core.AnyCommand && j.crowded() {
-		j.pool.Runtime.Dismiss(j.issue.ID)
-	}
+	j.makeRoom()
 	if saved {
 		log := j.log
 		if outcome.Failure != nil {

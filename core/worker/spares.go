@@ -36,7 +36,7 @@ type spares struct {
 type activity struct {
 	workspace string
 	openers   []string // the agents that issues began with, the latest last
-	issue     int      // the number that its spares are for
+	issue     int      // the number that its spares are for, or 0
 	stirred   chan struct{}
 	retire    context.CancelFunc
 }
@@ -94,7 +94,7 @@ func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 	for ctx.Err() == nil {
 		select {
 		case <-a.stirred:
-			unused = time.After(sparesKept)
+			unused, a.issue = time.After(sparesKept), 0
 			w := p.Desk.Team().Workspace(a.workspace)
 			if w == nil || w == last && time.Since(failed) < sparesKept || !lane.Sleep(ctx, headStart) {
 				continue
@@ -108,9 +108,14 @@ func (p *Pool) keepSpares(ctx context.Context, a *activity) {
 		case <-changed:
 			changed, settled = nil, time.After(settledAfter)
 		case <-settled: // an issue that did not run here may have taken the spares' number
+			if len(a.stirred) > 0 {
+				settled = time.After(settledAfter)
+				continue
+			}
 			changes.Take()
 			changed = changes.C
-			if next, err := p.Desk.Store.NextIssueNumber(a.workspace); err == nil && next != a.issue {
+			if next, err := p.Desk.Store.NextIssueNumber(a.workspace); err == nil && a.issue != 0 && next != a.issue {
+				p.Runtime.Dismiss(p.Data.IssueFiles(a.workspace, a.issue))
 				lane.Nudge(a.stirred)
 			}
 		case <-unused:
@@ -133,7 +138,7 @@ func (p *Pool) renewSpares(ctx context.Context, w *core.Workspace, a *activity) 
 		return err
 	}
 	db := p.Desk.Store
-	if due, _ := db.RunsDue(w.Name, store.At(time.Now())); due > 0 {
+	if waiting, _ := db.NewIssuesWaiting(w.Name); waiting > 0 {
 		return nil // one of those may take the folder, and stirs when it starts
 	}
 	if a.issue, err = db.NextIssueNumber(w.Name); err != nil {
@@ -205,8 +210,18 @@ func (j *job) lookAhead(dir string) {
 // crowded reports whether so many runs are ahead of the issue's next that a CLI
 // would be pushed out before that came. One that waits still works for a while, on the cores that they need.
 func (j *job) crowded() bool {
-	due, _ := j.pool.Desk.Store.RunsDue(j.issue.Workspace, store.At(time.Now())) // a guess can do without
-	return due >= j.pool.Warm
+	waiting, _ := j.pool.Desk.Store.NewIssuesWaiting(j.issue.Workspace) // a guess can do without
+	return waiting >= j.pool.Warm
+}
+
+// makeRoom ends the CLIs of a crowded issue whose run is over, unless its next has begun.
+func (j *job) makeRoom() {
+	if j.agent.Runtime == core.AnyCommand || !j.crowded() {
+		return
+	}
+	if runs, _ := j.pool.Desk.Store.UnfinishedRuns(j.issue.ID); !slices.ContainsFunc(runs, func(r *store.Run) bool { return r.State == core.Running }) {
+		j.pool.Runtime.Dismiss(j.pool.Data.IssueFiles(j.issue.Workspace, j.issue.Number))
+	}
 }
 
 // stir tells the pool of this job, as a hint of what comes next.

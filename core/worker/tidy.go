@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -46,16 +47,17 @@ func (p *Pool) tidy(ctx context.Context) {
 func (p *Pool) sweep(ctx context.Context, now time.Time) error {
 	for _, w := range p.Desk.Team().Workspaces {
 		p.Workspaces.Forget(w, now.Add(-p.KeepFiles))
-		for _, number := range p.Workspaces.Held(w) {
+		held := p.Workspaces.Held(w)
+		for _, number := range p.onDisk(w, held) {
 			i, err := p.Desk.Store.IssueNumbered(w.Name, number)
-			if err != nil {
+			if err != nil || ctx.Err() != nil {
 				return err
 			}
 			if i == nil {
 				continue
 			}
-			p.complain(ctx, i.ID, p.erase(ctx, w, i)) // baton may have gone down before it came to that
-			if i.Status == core.Done || now.Sub(i.ActiveAt.Time()) > idleAfter {
+			p.complain(ctx, i.ID, p.erase(ctx, w, i)) // this machine may have been away when it was due
+			if slices.Contains(held, number) && (i.Status == core.Done || now.Sub(i.ActiveAt.Time()) > idleAfter) {
 				p.release(ctx, i.ID)
 			}
 		}
@@ -69,6 +71,19 @@ func (p *Pool) sweep(ctx context.Context, now time.Time) error {
 	})
 }
 
+// onDisk adds to held the numbers of the issues that have files on this machine.
+func (p *Pool) onDisk(w *core.Workspace, held []int) []int {
+	numbers := slices.Clone(held)
+	entries, _ := os.ReadDir(p.Data.Files(w.Name)) // there may be none
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(entry.Name()); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
 // release frees an issue's folder, unless a run has been started on it meanwhile.
 func (p *Pool) release(ctx context.Context, id core.IssueID) {
 	defer p.folders.lock(id)()
@@ -78,7 +93,7 @@ func (p *Pool) release(ctx context.Context, id core.IssueID) {
 		runs, err = p.Desk.Store.UnfinishedRuns(id)
 	}
 	if err == nil && !slices.ContainsFunc(runs, func(r *store.Run) bool { return r.State != core.Held }) {
-		p.Runtime.Dismiss(id)
+		p.Runtime.Dismiss(p.Data.IssueFiles(i.Workspace, i.Number))
 		if w := p.Desk.Team().Workspace(i.Workspace); w != nil {
 			err = p.Workspaces.Release(ctx, w, i.Ref())
 		}

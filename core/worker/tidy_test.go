@@ -41,7 +41,7 @@ func (f *folders) Forget(_ *core.Workspace, before time.Time) { f.keptFor = time
 
 type noProcesses struct{ core.Runtime }
 
-func (noProcesses) Dismiss(core.IssueID) {}
+func (noProcesses) Dismiss(string) {}
 
 func TestOldFilesAndIdleFoldersGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -28,6 +28,7 @@ CREATE TABLE issues (
 );
 CREATE INDEX issues_by_thread ON issues (thread, channel, platform);
 CREATE INDEX issues_by_status ON issues (workspace, status, active_at);
+CREATE INDEX issues_direct ON issues (platform, channel) WHERE direct;
 CREATE INDEX issues_with_errands ON issues (id) WHERE errands;
 
 CREATE TABLE comments (

@@ -45,7 +45,7 @@ func Start(l driver.Launch) (driver.Session, error) {
 	if own := l.Instructions("CLAUDE.md"); !l.Trusted() && (own == "" || !findsInstructions) {
 		hello.AppendSystemPrompt = cmp.Or(own, l.Instructions("AGENTS.md"))
 	}
-	if l.Agent.Access == core.Edit {
+	if l.Agent.Access == core.Edit && !amongPrivate { // where it asks anyway
 		hello.Hooks = beforeCommands
 	}
 	s.control(hello)
