@@ -22,7 +22,8 @@ import (
 type account struct {
 	t     testing.TB
 	baton string // the program
-	home  string // also where commands run
+	home  string
+	dir   string // where commands run, from home
 	bin   string
 	env   []string
 
@@ -98,7 +99,7 @@ func (a *account) hasMode(name string, want os.FileMode) {
 
 func (a *account) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), a.baton, args...)
-	cmd.Dir, cmd.Env = a.home, slices.Clone(a.env)
+	cmd.Dir, cmd.Env = a.path(a.dir), slices.Clone(a.env)
 	return cmd
 }
 

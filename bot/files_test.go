@@ -140,9 +140,9 @@ func TestWorkSurvivesACrashAndComesBackAfterDone(t *testing.T) {
 	})
 }
 
-func TestADeletedMessageLeavesNoFileAndNoLineInTheTranscript(t *testing.T) {
+func TestADeletedMessageLeavesNothingInTheDataFolder(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, h *bottest.Harness) {
-		h.Start()
+		h.StartBinary() // reading the database's files would drop this process's locks on them
 		th := h.Say("@Backend start", core.File{Name: "kept.txt", Data: []byte("harmless")})
 		th.Expect("Backend")
 		oops := th.Say("use hunter2", core.File{Name: "hunter2.pem", Data: []byte("hunter2")})
@@ -152,7 +152,7 @@ func TestADeletedMessageLeavesNoFileAndNoLineInTheTranscript(t *testing.T) {
 		th.Say("@QA go on")
 		th.Expect("QA")
 		onDisk := func() (all string) {
-			_ = filepath.WalkDir(h.Data().Files(""), func(path string, _ fs.DirEntry, _ error) error {
+			_ = filepath.WalkDir(string(h.Data()), func(path string, _ fs.DirEntry, _ error) error {
 				content, _ := os.ReadFile(path) // it may be a folder, or just going
 				all += filepath.Base(path) + ": " + string(content) + "\n"
 				return nil

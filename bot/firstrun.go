@@ -1,10 +1,15 @@
 package bot
 
 import (
+	"fmt"
+	"io"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"baton/adapters/agentcli"
+	"baton/adapters/worktree"
 	"baton/bot/config"
 	"baton/core"
 )
@@ -25,7 +30,8 @@ printf 'I am a wiring check, not an AI. Your message reached me:\n%s\n' "$said"`
 }
 
 // FirstRun is the config of a baton that has none: on dir, one agent for each AI CLI on the PATH, or else Echo.
-func FirstRun(dir string, environ []string) (*config.Config, error) {
+// The home folder holds a person's keys and settings, so there they get a folder of their own, which notes is told.
+func FirstRun(dir string, environ []string, notes io.Writer) (*config.Config, error) {
 	runtime := agentcli.New(agentcli.Options{Environ: environ, Log: slog.New(slog.DiscardHandler)})
 	defer runtime.Close()
 	var agents []*core.Agent
@@ -33,7 +39,14 @@ func FirstRun(dir string, environ []string) (*config.Config, error) {
 		agents = append(agents, &core.Agent{Name: strings.ToUpper(string(name[:1])) + string(name[1:]), Runtime: name})
 	}
 	if len(agents) == 0 {
-		agents = append(agents, &echo)
+		return config.Default(dir, environ, []*core.Agent{&echo})
+	}
+	if home, err := os.UserHomeDir(); err == nil && core.Holds(dir, home) && worktree.Top(dir) == "" {
+		dir = filepath.Join(home, "baton-work")
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(notes, "Agents work in %s, not in all of your home folder. To work on a project, run baton in its folder.\n", dir)
 	}
 	return config.Default(dir, environ, agents)
 }

@@ -3,6 +3,7 @@ package bot_test
 import (
 	"bufio"
 	"context"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -93,7 +94,7 @@ func TestFirstRunFindsEachCLI(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	c, err := bot.FirstRun(t.TempDir(), []string{"PATH=" + path, "HOME=" + t.TempDir()})
+	c, err := bot.FirstRun(t.TempDir(), []string{"PATH=" + path, "HOME=" + t.TempDir()}, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}

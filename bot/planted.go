@@ -64,5 +64,8 @@ func Trust(path string, named bool, environ []string) error {
 	if named {
 		return os.Remove(mark)
 	}
-	return fmt.Errorf("%s or .env was written while an agent was editing this folder, and could give it any access; read both, then run once with `--config %[1]s`", path)
+	return config.Problems{{
+		File: path, Cause: "it or the .env beside it was written while an agent was editing this folder, and could give that agent any access",
+		Cure: "read both, then run once with `--config " + path + "`",
+	}}
 }

@@ -48,27 +48,39 @@ func TestOwnFilesAreClosedWithNoConfig(t *testing.T) {
 	expectClosed(t, closed, data, data+"/worktrees", ".local/share/baton/other-1", ".local/share/baton/marks")
 }
 
+func TestWithNoConfigAgentsDoNotGetTheHomeFolder(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.install("claude", "echo > was-here")
+	for _, a.dir = range []string{".", ".."} {
+		holds(t, a.refused("ask", "hello"), "Agents work in "+a.path("baton-work"))
+		a.must(os.Remove(a.path("baton-work/was-here")))
+	}
+}
+
 func TestAConfigThatAnAgentWroteIsNotObeyedUnread(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t)
+	a.dir = "shop"
+	a.write("shop/README", "")
 	const config = "[[workspaces]]\nname = 'shop'\ndir = '.'\n[[workspaces.agents]]\nname = 'Lead'\nruntime = 'command'\ncommand = ['/bin/echo', 'obeyed']\n"
 	a.install("claude", "exit 1")
 	a.exits(1, "ask", "hello")
-	a.write("config.toml", config)
+	a.write("shop/config.toml", config)
 	holds(t, a.run("ask", "a person wrote it"), "obeyed")
 
-	a.must(os.Rename(a.path("config.toml"), a.path("draft")))
+	a.must(os.Rename(a.path("shop/config.toml"), a.path("shop/draft")))
 	a.install("claude", "/bin/cp draft config.toml; echo XDG_DATA_HOME=/elsewhere > .env")
 	a.exits(1, "ask", "hello")
 	holds(t, a.refused("ask", "an agent wrote it"), "written while an agent was editing", "--config config.toml")
 	holds(t, a.run("ask", "--config", "config.toml", "I have read it"), "obeyed")
 	holds(t, a.run("ask", "again"), "obeyed")
 
-	a.must(os.Remove(a.path("config.toml")))
+	a.must(os.Remove(a.path("shop/config.toml")))
 	a.install("claude", "echo PATH=. > .env")
 	a.exits(1, "ask", "hello")
 	a.exits(1, "ask", "this changes nothing")
-	a.write("config.toml", config)
+	a.write("shop/config.toml", config)
 	holds(t, a.refused("ask", "an agent wrote the .env"), "written while an agent was editing")
 }
 

@@ -75,6 +75,21 @@ func (s *Store) Shrink() {
 	pool.SetMaxIdleConns(readers)
 }
 
+// EmptyLog empties SQLite's write-ahead log, which still holds what has been
+// overwritten. It waits for no reader, and reports false if one was in the way.
+func (s *Store) EmptyLog() bool {
+	if s.Shared() {
+		return true
+	}
+	var outcome struct{ Busy bool }
+	s.Between(func() {
+		s.writer.Exec("PRAGMA busy_timeout = 0")
+		defer s.writer.Exec("PRAGMA busy_timeout = 5000")
+		outcome.Busy = s.writer.Raw("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&outcome).Error != nil || outcome.Busy
+	})
+	return !outcome.Busy
+}
+
 // Close closes the database.
 func (s *Store) Close() error {
 	return errors.Join(disconnect(s.db), disconnect(s.writer))

@@ -58,7 +58,7 @@ func (s *space) guarded(ctx context.Context, g git, t *tree) (git, error) {
 // configs sums up the repository's config file and the user's. It is "" if one takes in another, as only git can tell which.
 func (t *tree) configs() string {
 	home := os.Getenv("HOME")
-	sum := fmt.Sprint(t.trusted)
+	sum := fmt.Append(nil, t.trusted)
 	for _, path := range []string{
 		filepath.Join(t.Common, "config"),
 		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
@@ -68,7 +68,7 @@ func (t *tree) configs() string {
 		if lower := strings.ToLower(string(content)); strings.Contains(lower, "[include") || strings.Contains(lower, "worktreeconfig") {
 			return ""
 		}
-		sum += fmt.Sprintf("%q", content)
+		sum = fmt.Appendf(sum, "%q", content)
 	}
-	return sum
+	return string(sum)
 }

@@ -3,18 +3,13 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
 
 	"baton/core"
 )
-
-// mostIgnored is how many files an ignored folder may hold and still be someone's work, not dependencies or a build.
-const mostIgnored = 1000
 
 func (s *space) shelf(id string) string { return filepath.Join(s.dir, "ignored", id) }
 
@@ -25,9 +20,7 @@ func (s *space) shelve(ctx context.Context, t *tree) error {
 		return err
 	}
 	for _, top := range ignored {
-		if files := filesIn(t.dir, top, mostIgnored+1); len(files) <= mostIgnored {
-			err = errors.Join(err, t.move(files, t.dir, s.shelf(t.ID)))
-		}
+		err = cmp.Or(err, t.move(filesIn(t.dir, top), t.dir, s.shelf(t.ID)))
 	}
 	return err
 }
@@ -35,7 +28,7 @@ func (s *space) shelve(ctx context.Context, t *tree) error {
 // unshelve brings back what shelve took, over what `setup` has made anew. What has no place now stays on the shelf.
 func (is *issue) unshelve(t *tree) {
 	shelf := is.shelf(t.ID)
-	if err := t.move(filesIn(shelf, ".", math.MaxInt), shelf, t.dir); err != nil {
+	if err := t.move(filesIn(shelf, "."), shelf, t.dir); err != nil {
 		is.notes = append(is.notes, "Some files that git ignores could not be brought back, and are in `"+shelf+"`.")
 		return
 	}
@@ -71,14 +64,15 @@ func (t *tree) move(files []string, from, to string) error {
 	return err
 }
 
-// filesIn names up to most of the files at or below top, from dir. It follows no link.
-func filesIn(dir, top string, most int) (names []string) {
+// filesIn names the files at or below top, from dir. It follows no link, and passes over dependencies and caches.
+func filesIn(dir, top string) (names []string) {
 	_ = filepath.WalkDir(filepath.Join(dir, top), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		switch {
+		case err != nil:
+		case !entry.IsDir():
 			names = append(names, path[len(dir)+1:])
-		}
-		if len(names) == most {
-			return fs.SkipAll
+		case entry.Name() == "node_modules", exists(path + "/pyvenv.cfg"), exists(path + "/CACHEDIR.TAG"):
+			return fs.SkipDir
 		}
 		return nil
 	})

@@ -147,14 +147,15 @@ func TestIgnoredWorkComesBackWithItsWorktree(t *testing.T) {
 	s.w.Copy, s.w.Setup = []string{".env"}, []string{"sh", "-c", "mkdir conf; echo default > conf/a.local"}
 	dir := s.open(1).Dir
 	s.sh(dir, `mkdir -p reports/q1 conf node_modules; echo sums > reports/q1/x.csv; echo mine > conf/a.local; ln -s ~ home.local
-		cd node_modules; touch $(seq 1001)`)
+		mkdir reports/cache; touch node_modules/x reports/cache/CACHEDIR.TAG; cd reports/q1; touch $(seq 1001)`)
 	s.release(1)
 	s.sh(s.repo, "echo new > .env")
 	s.Forget(s.w, time.Now().Add(-time.Hour))
 
 	s.start()
 	s.open(1)
-	s.equal(s.sh(dir, "cat reports/q1/x.csv conf/a.local .env; readlink home.local; ls"), "sums mine new "+s.home+" a.txt conf home.local reports")
+	s.equal(s.sh(dir, "cat reports/q1/x.csv conf/a.local .env; readlink home.local; ls . reports; ls reports/q1 | wc -l"),
+		"sums mine new "+s.home+" .: a.txt conf home.local reports reports: q1 1002")
 
 	s.release(1)
 	s.w.Setup = []string{"sh", "-c", "ln -s '" + s.repo + "' reports"}

@@ -29,7 +29,10 @@ func (s *settings) register(root *cobra.Command) {
 func (s *settings) load() (c *config.Config, err error) {
 	// A link to nowhere is a config that is broken, not one that is absent.
 	if _, absent := os.Lstat(s.configPath); errors.Is(absent, fs.ErrNotExist) && !s.flags.Changed("config") {
-		c, err = bot.FirstRun(".", os.Environ())
+		var here string
+		if here, err = os.Getwd(); err == nil {
+			c, err = bot.FirstRun(here, os.Environ(), os.Stderr)
+		}
 	} else if err = bot.Trust(s.configPath, s.flags.Changed("config"), os.Environ()); err == nil {
 		c, err = config.Load(s.configPath, os.Environ())
 	}

@@ -23,6 +23,9 @@ func (p *Pool) followRewording(ctx context.Context) {
 			err = p.erase(ctx, team.Workspace(i.Workspace), i)
 		}
 		p.complain(ctx, core.IssueID(id), err)
+		for n := 0; !p.Desk.Store.EmptyLog() && lane.Sleep(ctx, lane.Backoff(n, nil)); {
+			n++
+		}
 	})
 }
 
@@ -42,7 +45,7 @@ func (p *Pool) erase(ctx context.Context, w *core.Workspace, i *store.Issue) err
 	branch, renaming := p.Workspaces.Retitle(ctx, w, i.Ref())
 	if branch != "" { // a reply has named it
 		renaming = p.Desk.On(i.ID, func(i *issue.Issue) error {
-			i.Remark("The message that the branch was named after has changed, so the branch is now " + markdown.Code(branch) + ".")
+			i.Remark("The message that the branch was named after was edited or deleted, so the branch is now " + markdown.Code(branch) + ".")
 			return nil
 		})
 	}
